@@ -1,0 +1,28 @@
+package event
+
+// Usage is what one or more requests consumed.
+type Usage struct {
+	// Input counts every prompt token, the cached ones too.
+	Input      int `json:"input"`
+	CacheRead  int `json:"cacheRead,omitempty"`
+	CacheWrite int `json:"cacheWrite,omitempty"`
+	// Output counts every generated token, reasoning too.
+	Output    int `json:"output"`
+	Reasoning int `json:"reasoning,omitempty"`
+	// Cost is in US dollars. It leaves out the requests that are Unpriced.
+	Cost     float64 `json:"cost,omitempty"`
+	Unpriced bool    `json:"unpriced,omitempty"`
+}
+
+// Add returns the sum of two usages.
+func (u Usage) Add(v Usage) Usage {
+	return Usage{
+		Input:      u.Input + v.Input,
+		CacheRead:  u.CacheRead + v.CacheRead,
+		CacheWrite: u.CacheWrite + v.CacheWrite,
+		Output:     u.Output + v.Output,
+		Reasoning:  u.Reasoning + v.Reasoning,
+		Cost:       u.Cost + v.Cost,
+		Unpriced:   u.Unpriced || v.Unpriced,
+	}
+}
