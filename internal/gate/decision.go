@@ -1,0 +1,101 @@
+// Package gate decides whether a tool call may run. Checks look at the call's
+// effects and report findings; the decision over them is pure, and the
+// strictest wins.
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"belay/internal/tool"
+)
+
+// A Request is one call to judge.
+type Request struct {
+	Tool      string
+	Arguments json.RawMessage
+	Effects   tool.Effects
+}
+
+// A Verdict says what happens to a call. A greater one is stricter.
+type Verdict int
+
+// The verdicts.
+const (
+	Allow Verdict = iota
+	Ask
+	Deny
+)
+
+func (v Verdict) String() string { return [...]string{"allow", "ask", "deny"}[v] }
+
+// A Finding is one objection to a call. One that allows changes nothing.
+type Finding struct {
+	Verdict Verdict
+	// Reason says why, and what to try, in a sentence for the model and the user.
+	Reason string
+	// Flags are those of belay run that would lift an [Ask].
+	Flags []string
+	// Rules would lift an [Ask] for good. Without any, "always" is not on offer.
+	Rules []string
+}
+
+// A Check examines a call. An error denies it.
+type Check func(ctx context.Context, request Request) ([]Finding, error)
+
+// A Decision is the gate's answer.
+type Decision struct {
+	Verdict Verdict
+	// Reason says why, and what to try, for the model and the user.
+	Reason string
+	// Flag is what a headless run lacked, such as --allow-write or --allow 'RULE'.
+	Flag string
+	// Rules are the narrow rules that "always" would grant.
+	Rules []string
+	// Outside is set for a command that runs outside the sandbox.
+	Outside bool
+}
+
+// decide lets the strictest findings speak. With nobody to ask, a question is a denial.
+func decide(findings []Finding, interactive bool) Decision {
+	var d Decision
+	for _, f := range findings {
+		d.Verdict = max(d.Verdict, f.Verdict)
+	}
+	if d.Verdict == Allow {
+		return d
+	}
+	var reasons, flags []string
+	byFlags, byRules := d.Verdict == Ask, d.Verdict == Ask
+	for _, f := range findings {
+		if f.Verdict == d.Verdict {
+			reasons, flags, d.Rules = union(reasons, f.Reason), union(flags, f.Flags...), union(d.Rules, f.Rules...)
+			byFlags, byRules = byFlags && len(f.Flags) > 0, byRules && len(f.Rules) > 0
+		}
+	}
+	d.Reason = strings.Join(reasons, " ")
+	if !byRules || !interactive {
+		d.Rules = nil
+	}
+	if d.Verdict == Ask && !interactive {
+		d.Verdict = Deny
+		d.Reason += " Nobody can approve it in this run"
+		if byFlags {
+			d.Flag = strings.Join(flags, " ")
+			d.Reason += ", which lacks " + d.Flag
+		}
+		d.Reason += ". Do what you can without it, and tell the user."
+	}
+	return d
+}
+
+func union(list []string, more ...string) []string {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
