@@ -2,9 +2,80 @@ package config
 
 // Models chooses who answers.
 type Models struct {
-	Provider      string `json:"provider,omitempty"`
+	Provider      string `json:"provider,omitempty" trust:"required"`
 	Model         string `json:"model,omitempty"`
 	BaseURL       string `json:"baseUrl,omitempty" trust:"required"`
 	Effort        string `json:"effort,omitempty"`
 	ContextTokens int    `json:"contextTokens,omitempty"`
+	Tiers         Tiers  `json:"tiers,omitzero" trust:"required"`
+	// Providers adds providers, or changes ready ones, by name.
+	Providers map[string]Provider `json:"providers,omitempty" trust:"required"`
+	// PerModel is keyed by MODEL or PROVIDER/MODEL. A price can defeat a cost
+	// limit, so it needs trust.
+	PerModel map[string]ModelSettings `json:"models,omitempty" trust:"required"`
+	Fallback Fallback                 `json:"fallback,omitzero" trust:"required"`
+	// CAFiles hold PEM certificates that are trusted beside the system's.
+	CAFiles []string `json:"caFiles,omitempty" trust:"required" merge:"append"`
+}
+
+// Tiers name the models that stand for small, medium and large.
+type Tiers struct {
+	Small  string `json:"small,omitempty"`
+	Medium string `json:"medium,omitempty"`
+	Large  string `json:"large,omitempty"`
+}
+
+// A Provider is a server that answers for models.
+type Provider struct {
+	// Wire is chat, responses or anthropic.
+	Wire    string `json:"wire,omitempty"`
+	BaseURL string `json:"baseUrl,omitempty"`
+	// APIKeyEnv names the variable that holds the key. Settings never hold one.
+	APIKeyEnv string `json:"apiKeyEnv,omitempty"`
+	// Headers go with every request. A value may refer to $VARIABLE.
+	Headers map[string]string `json:"headers,omitempty"`
+	// Model answers when none is named.
+	Model       string `json:"model,omitempty"`
+	MaxInFlight int    `json:"maxInFlight,omitempty"`
+}
+
+// ModelSettings override what the catalogue or the server says of one model.
+type ModelSettings struct {
+	ContextTokens   int    `json:"contextTokens,omitempty"`
+	MaxOutputTokens int    `json:"maxOutputTokens,omitempty"`
+	Price           *Price `json:"price,omitempty"`
+	Images          *bool  `json:"images,omitempty"`
+	Reasoning       *bool  `json:"reasoning,omitempty"`
+	ApplyPatch      *bool  `json:"applyPatch,omitempty"`
+	// TextTools describes tools in the prompt and reads calls from the text.
+	TextTools bool `json:"textTools,omitempty"`
+	// EarlyHandoff ends a reply at its first complete call.
+	EarlyHandoff bool `json:"earlyHandoff,omitempty"`
+}
+
+// Price is in US dollars for a million tokens. A cache price that is left out
+// is the input price.
+type Price struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cacheRead,omitempty"`
+	CacheWrite float64 `json:"cacheWrite,omitempty"`
+}
+
+// Fallback says how long to keep trying a model, and who takes over. A zero
+// means the default.
+type Fallback struct {
+	Chain               []Link `json:"chain,omitempty"`
+	AttemptsPerProvider int    `json:"attemptsPerProvider,omitempty"`
+	BaseDelayMillis     int    `json:"baseDelayMs,omitempty"`
+	// RequestTimeoutMillis bounds the wait for a reply's first token, and
+	// IdleTimeoutMillis each wait after it. An explicit 0 lifts the bound.
+	RequestTimeoutMillis *int `json:"requestTimeoutMs,omitempty"`
+	IdleTimeoutMillis    *int `json:"idleTimeoutMs,omitempty"`
+}
+
+// A Link is one entry of a fallback chain. Either field may be left out.
+type Link struct {
+	Provider string `json:"provider,omitempty"`
+	Model    string `json:"model,omitempty"`
 }
