@@ -6,6 +6,7 @@ package event
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"time"
 )
 
@@ -104,4 +105,11 @@ func Mask(b Body, mask Masker) Body {
 		return m.masked(mask)
 	}
 	return b
+}
+
+// Write writes e as one line of JSON, the form of logs and of `run --json`.
+func Write(w io.Writer, e Event) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(e)
 }

@@ -1,5 +1,7 @@
 package event
 
+import "fmt"
+
 // Usage is what one or more requests consumed.
 type Usage struct {
 	// Input counts every prompt token, the cached ones too.
@@ -25,4 +27,19 @@ func (u Usage) Add(v Usage) Usage {
 		Cost:       u.Cost + v.Cost,
 		Unpriced:   u.Unpriced || v.Unpriced,
 	}
+}
+
+// Dollars returns the cost for people, honest about what has no known price.
+func (u Usage) Dollars() string {
+	switch {
+	case u.Unpriced && u.Cost == 0:
+		return "cost unknown"
+	case u.Unpriced:
+		return fmt.Sprintf("over $%.4f", u.Cost)
+	}
+	return fmt.Sprintf("$%.4f", u.Cost)
+}
+
+func (u Usage) String() string {
+	return fmt.Sprintf("%d tokens in (%d cached), %d out, %s", u.Input, u.CacheRead, u.Output, u.Dollars())
 }

@@ -1,0 +1,95 @@
+package session
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"belay/internal/event"
+)
+
+// An Export is one session as a package for an audit, an evaluation or a handoff.
+type Export struct {
+	Format    int    `json:"format"`
+	ID        string `json:"id"`
+	Workspace string `json:"workspace"`
+	ForkOf    string `json:"forkOf,omitempty"`
+	// Outcome and Notes are the exporter's own judgement.
+	Outcome string      `json:"outcome,omitempty"`
+	Notes   string      `json:"notes,omitempty"`
+	Usage   event.Usage `json:"usage"`
+	// Changed lists the files that the session changed, saved bundles and reports among them.
+	Changed []string      `json:"changed"`
+	Events  []event.Event `json:"events"`
+}
+
+// Export gathers the conversation as it now stands.
+func (s *Session) Export() Export {
+	x := Export{Format: Format, ID: s.ID, Usage: s.Usage(), Changed: []string{}, Events: slices.Collect(s.Events())}
+	for _, e := range x.Events {
+		switch b := e.Body.(type) {
+		case event.SessionStarted:
+			x.Workspace, x.ForkOf = b.Workspace, b.ForkOf
+		case event.ToolResult:
+			x.Changed = append(x.Changed, b.Changed...)
+		}
+	}
+	slices.Sort(x.Changed)
+	x.Changed = slices.Compact(x.Changed)
+	return x
+}
+
+// Usage adds up what the conversation consumed, side requests included.
+func (s *Session) Usage() event.Usage {
+	var total event.Usage
+	for e := range s.Events(event.Reply{}.Kind(), event.Spent{}.Kind()) {
+		switch b := e.Body.(type) {
+		case event.Reply:
+			total = total.Add(b.Usage)
+		case event.Spent:
+			total = total.Add(b.Usage)
+		}
+	}
+	return total
+}
+
+// WriteMarkdown writes the export for people. Every text stands in a fence, so
+// markup in it stays text.
+func (x Export) WriteMarkdown(w io.Writer) error {
+	var out strings.Builder
+	fmt.Fprintf(&out, "# Session %s\n\n", x.ID)
+	facts := fmt.Sprintf("Workspace: %s\nUsage: %s", x.Workspace, x.Usage)
+	for _, fact := range [][2]string{{"Fork of", x.ForkOf}, {"Outcome", x.Outcome}, {"Notes", x.Notes}, {"Changed", strings.Join(x.Changed, ", ")}} {
+		if fact[1] != "" {
+			facts += "\n" + fact[0] + ": " + fact[1]
+		}
+	}
+	out.WriteString(Fence(facts))
+	for _, e := range x.Events {
+		if passage, ok := PassageOf(e.Body); ok {
+			fmt.Fprintf(&out, "\n## %d. %s\n\n%s", e.Seq, strings.Map(nameRune, passage.Speaker), Fence(passage.Text))
+		} else if end, ok := e.Body.(event.TurnEnded); ok && end.Outcome != event.Done {
+			fmt.Fprintf(&out, "\n## %d. Turn %s\n\n%s", e.Seq, end.Outcome, Fence(end.Reason))
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// nameRune keeps markup out of a tool's name, which a model can invent.
+func nameRune(r rune) rune {
+	if r < ' ' || strings.ContainsRune("<>[]`*!&", r) {
+		return -1
+	}
+	return r
+}
+
+// Fence returns text as a Markdown code block that nothing in it can close.
+func Fence(text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += fence
+	}
+	return fence + "\n" + strings.TrimRight(text, "\n") + "\n" + fence + "\n"
+}
