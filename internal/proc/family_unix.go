@@ -1,0 +1,91 @@
+//go:build unix
+
+package proc
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A family is a process and its descendants. It is known by session, not by
+// process group, because shells and timeout(1) start groups of their own.
+type family struct{ sessions []int }
+
+func startFamily(cmd *exec.Cmd) (*family, error) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return &family{sessions: []int{cmd.Process.Pid}}, nil
+}
+
+func (f *family) has(pid int) bool {
+	session, err := unix.Getsid(pid)
+	return err == nil && slices.Contains(f.sessions, session)
+}
+
+func (f *family) members() []int {
+	return slices.DeleteFunc(processIDs(), func(pid int) bool { return !f.has(pid) || !inspect(pid).running })
+}
+
+func (f *family) alive() bool { return len(f.members()) > 0 }
+
+// adopt adds the sessions that members' children have started.
+func (f *family) adopt() {
+	for known := 0; known < len(f.sessions); {
+		known = len(f.sessions)
+		for _, pid := range processIDs() {
+			if parent := inspect(pid).parent; parent == 0 || !f.has(parent) || f.has(pid) {
+				continue
+			}
+			if session, err := unix.Getsid(pid); err == nil && session > 0 {
+				f.sessions = append(f.sessions, session)
+			}
+		}
+	}
+}
+
+// signal reaches each member once. Whole groups are signalled, so that a child
+// forked meanwhile is not missed.
+func (f *family) signal(signal syscall.Signal) {
+	groups := []int{f.sessions[0]}
+	for _, pid := range f.members() {
+		if group, err := unix.Getpgid(pid); err == nil && group > 1 && !slices.Contains(groups, group) {
+			groups = append(groups, group)
+		}
+	}
+	for _, group := range groups {
+		_ = unix.Kill(-group, signal) // It may have just ended.
+	}
+}
+
+func (f *family) stop() {
+	f.adopt()
+	f.signal(unix.SIGTERM)
+	for deadline := time.Now().Add(stopGrace); f.alive() && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
+	f.signal(unix.SIGKILL)
+}
+
+func (f *family) release() {}
+
+// processInfo is the zero value for a process that is gone.
+type processInfo struct {
+	parent  int
+	running bool // not a zombie
+}
+
+func exitStatus(state *os.ProcessState) int {
+	if state != nil {
+		if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+			return 128 + int(status.Signal())
+		}
+	}
+	return state.ExitCode()
+}
