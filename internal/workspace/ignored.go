@@ -1,0 +1,83 @@
+package workspace
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"belay/internal/proc"
+	"belay/internal/workspace/ignore"
+)
+
+// UserExcludes returns git's default place for the user's global ignore file.
+func UserExcludes(env proc.Env) string {
+	home := cmp.Or(env.Get("HOME"), env.Get("USERPROFILE"))
+	return filepath.Join(cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
+}
+
+// Ignored reports whether git would ignore a resolved path, or a folder above it.
+func (w *Workspace) Ignored(resolved string, isDir bool) bool {
+	parent, ok := w.placeOf(filepath.Dir(w.Abs(resolved)))
+	if !ok {
+		return false
+	}
+	dir := w.descend(parent)
+	return dir.ignored || w.rulesOnDisk(dir).Match(resolved, isDir)
+}
+
+// descend gathers the rules from the top of p's folder down to p.
+func (w *Workspace) descend(p place) level {
+	top, _ := w.placeOf(p.path)
+	dir := level{path: top.shown}
+	if p.name == "." {
+		return dir
+	}
+	for name := range strings.SplitSeq(filepath.ToSlash(p.name), "/") {
+		rules, below := w.rulesOnDisk(dir), path.Join(dir.path, name)
+		dir = level{below, rules, dir.ignored || rules.Match(below, true)}
+	}
+	return dir
+}
+
+func (w *Workspace) rulesOnDisk(dir level) *ignore.Rules {
+	return w.rulesIn(dir, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(w.Abs(dir.path), name))
+		return err == nil
+	})
+}
+
+// rulesIn returns the rules for the entries of dir, given which names it has.
+// As in git, a nested repository starts afresh.
+func (w *Workspace) rulesIn(dir level, has func(name string) bool) *ignore.Rules {
+	rules, repository := dir.rules, has(".git")
+	if repository || rules == nil {
+		rules = ignore.New(dir.path, readSmall(w.Excludes))
+	}
+	if repository {
+		rules = rules.With(dir.path, readSmall(filepath.Join(commonGitDir(w.Abs(dir.path)), "info", "exclude")))
+	}
+	if has(".gitignore") {
+		rules = rules.With(dir.path, readSmall(filepath.Join(w.Abs(dir.path), ".gitignore")))
+	}
+	return rules
+}
+
+// commonGitDir returns the git folder that a checkout shares with its worktrees.
+func commonGitDir(checkout string) string {
+	dir := filepath.Join(checkout, ".git")
+	if target, ok := strings.CutPrefix(string(readSmall(dir)), "gitdir:"); ok {
+		dir = absolute(checkout, strings.TrimSpace(target))
+	}
+	return absolute(dir, strings.TrimSpace(string(readSmall(filepath.Join(dir, "commondir")))))
+}
+
+// readSmall returns nil for all but a readable regular file of a sane size.
+func readSmall(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > MaxFileSize {
+		return nil
+	}
+	data, _ := os.ReadFile(path)
+	return data
+}

@@ -1,0 +1,105 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+
+	"belay/internal/secret"
+)
+
+// MaxFileSize is the largest file that [Workspace.ReadFile] holds in memory.
+const MaxFileSize = 64 << 20
+
+// Open opens a regular file for reading. It refuses a secret file under any
+// name, and never blocks on a pipe or a device.
+func (w *Workspace) Open(path string) (*os.File, fs.FileInfo, error) {
+	p, err := w.admit(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	return openRegular(p.root, p.name, path, w.secretFiles)
+}
+
+// ReadFile returns the bytes of a file that [Workspace.Open] accepts.
+func (w *Workspace) ReadFile(path string) ([]byte, error) {
+	f, info, err := w.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info.Size() > MaxFileSize {
+		return nil, fmt.Errorf("%s is larger than %d MB; use a command on it", path, MaxFileSize>>20)
+	}
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = data.ReadFrom(f)
+	return data.Bytes(), err
+}
+
+// Stat describes what a path leads to.
+func (w *Workspace) Stat(path string) (fs.FileInfo, error) {
+	p, err := w.admit(path)
+	if err != nil {
+		return nil, err
+	}
+	return p.root.Stat(p.name)
+}
+
+func openRegular(root *os.Root, name, shown string, secrets func() []fs.FileInfo) (*os.File, fs.FileInfo, error) {
+	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := f.Stat()
+	if err == nil {
+		err = checkRegular(f, info, shown, secrets)
+	}
+	if err != nil {
+		_ = f.Close() // nothing was written
+		return nil, nil, err
+	}
+	return f, info, nil
+}
+
+// checkRegular refuses all but a regular file that is no other name of a secret one.
+func checkRegular(f *os.File, info fs.FileInfo, shown string, secrets func() []fs.FileInfo) error {
+	switch {
+	case info.IsDir():
+		return fmt.Errorf("%s %w", shown, ErrFolder)
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s %w", shown, ErrSpecial)
+	case hardLinked(f, info) && slices.ContainsFunc(secrets(), func(s fs.FileInfo) bool { return os.SameFile(s, info) }):
+		return fmt.Errorf("%s %w", shown, ErrSecret)
+	}
+	return nil
+}
+
+// secretFiles finds every secret file. A file does not know its other names,
+// so this walks the whole workspace; only a hard-linked file pays for it.
+func (w *Workspace) secretFiles() []fs.FileInfo {
+	if w.showSecrets {
+		return nil
+	}
+	var mu sync.Mutex
+	var found []fs.FileInfo
+	for _, f := range w.folders {
+		// The visitor never fails, and a folder that is gone holds no secrets.
+		_ = w.WithSecrets().WalkAll(context.Background(), f.path, func(e Entry) error {
+			if !secret.IsFile(e.Path) {
+				return nil
+			}
+			if info, err := os.Stat(w.Abs(e.Path)); err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				found = append(found, info)
+			}
+			return nil
+		})
+	}
+	return found
+}

@@ -1,0 +1,114 @@
+// Package workspace is the only way to the user's files. It confines every
+// path to the root and the added folders, links included, and keeps secret
+// files out of reach.
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Why a path is refused.
+var (
+	ErrOutside = errors.New("is outside the workspace")
+	ErrSecret  = errors.New("may hold secrets, so no tool reads or changes it; ask the user if it must change")
+	ErrFolder  = errors.New("is a folder")
+	ErrSpecial = errors.New("is not a regular file")
+)
+
+// A Workspace is a root folder and any added ones. It is safe for concurrent use.
+type Workspace struct {
+	// Excludes names the user's global ignore file, if any. Set it before use.
+	Excludes string
+
+	folders     []folder // the root comes first
+	showSecrets bool
+}
+
+type folder struct {
+	path string
+	root *os.Root
+}
+
+// Find returns the workspace root for a working folder: the git top level,
+// else the nearest folder with an AGENTS.md, else cwd itself.
+func Find(cwd string) string {
+	for _, marks := range []func(string) bool{isRepository, hasInstructions} {
+		for dir, last := cwd, ""; dir != last; dir, last = filepath.Dir(dir), dir {
+			if marks(dir) {
+				return dir
+			}
+		}
+	}
+	return cwd
+}
+
+func isRepository(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	if err == nil && info.IsDir() {
+		_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))
+	}
+	return err == nil
+}
+
+func hasInstructions(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "AGENTS.md"))
+	return err == nil
+}
+
+// Open opens the workspace at the absolute path root. A relative added folder
+// is taken from there.
+func Open(root string, added ...string) (*Workspace, error) {
+	w := &Workspace{}
+	for _, path := range append([]string{root}, added...) {
+		opened, err := openFolder(absolute(root, path))
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("open the workspace folder %s: %w", path, err), w.Close())
+		}
+		w.folders = append(w.folders, opened)
+	}
+	return w, nil
+}
+
+func openFolder(path string) (folder, error) {
+	if !filepath.IsAbs(path) {
+		return folder{}, errors.New("the path is not absolute")
+	}
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return folder{}, err
+	}
+	root, err := os.OpenRoot(path)
+	return folder{path, root}, err
+}
+
+// Root returns the absolute path of the root, links resolved.
+func (w *Workspace) Root() string { return w.folders[0].path }
+
+// Added returns the absolute paths of the added folders, links resolved.
+func (w *Workspace) Added() []string {
+	var paths []string
+	for _, f := range w.folders[1:] {
+		paths = append(paths, f.path)
+	}
+	return paths
+}
+
+// WithSecrets returns a view that treats secret files like any other. It is
+// for undo and masking, never for a tool, and it closes when w does.
+func (w *Workspace) WithSecrets() *Workspace {
+	view := *w
+	view.showSecrets = true
+	return &view
+}
+
+// Close releases the folders.
+func (w *Workspace) Close() error {
+	var errs []error
+	for _, f := range w.folders {
+		errs = append(errs, f.root.Close())
+	}
+	return errors.Join(errs...)
+}
