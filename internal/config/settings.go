@@ -1,32 +1,41 @@
 // Package config reads and writes belay's settings: JSON with comments, in
-// layers. A flag wins over the environment, then the project, the user and the
-// default.
+// layers. A flag wins over the environment, then a named profile, the project,
+// the user and the default.
 //
-// A field tagged trust:"required" can grant or start something, so a project's
-// value for it counts only once the user trusts it. A list tagged merge:"append"
-// gathers the entries of every layer.
+// [Settings] and its tags are the whole schema:
+//
+//	trust:"required"  can grant or start something, so a project's value counts only once trusted
+//	tighten:"lower"   but a number that lowers the limit in force needs no trust
+//	tighten:"a,b"     nor does a word before the one in force; unlisted words come last
+//	merge:"append"    a list gathers the entries of every layer
+//	env:"NAME"        the variable that sets it
+//	default:"x"       its value when nothing sets it
+//	enum:"a,b"        the words it takes
+//	min:"1" max:"9"   the numbers it takes; none may be negative without a min
+//	secret:"true"     never shown
+//
+// Maps merge by key: an entry replaces the one below it whole, and is trusted on its own.
 package config
 
 // Settings is the whole configuration.
 type Settings struct {
 	Models
 	Limits
-	Mode string `json:"mode,omitempty"`
+	// Profile picks a named set of settings.
+	Profile string `json:"profile,omitempty" env:"BELAY_PROFILE" trust:"required"`
+	Mode string `json:"mode,omitempty" default:"default" enum:"default,coding,plan,review,security" trust:"required" tighten:"plan,review"`
 	// Tools are the names to advertise in place of the core set, or "all".
-	Tools       Names       `json:"tools,omitempty"`
+	Tools       Names       `json:"tools,omitempty" trust:"required"`
 	Permissions Permissions `json:"permissions,omitzero"`
 	Sandbox     Sandbox     `json:"sandbox,omitzero"`
 	Undo        Undo        `json:"undo,omitzero"`
 }
 
-// Names is a list that may also be written as one comma-separated string.
-type Names []string
-
-// Limits bound one turn. Zero means the default, which for cost and time is no limit.
+// Limits bound one turn. Zero cost or time is no limit.
 type Limits struct {
-	MaxSteps           int     `json:"maxSteps,omitempty"`
-	MaxCallsPerReply   int     `json:"maxCallsPerReply,omitempty"`
-	MaxCost            float64 `json:"maxCost,omitempty"`
-	TimeoutSeconds     int     `json:"timeoutS,omitempty"`
-	MaxToolResultChars int     `json:"maxToolResultChars,omitempty"`
+	MaxSteps           int     `json:"maxSteps,omitempty" default:"200" min:"1" trust:"required" tighten:"lower"`
+	MaxCallsPerReply   int     `json:"maxCallsPerReply,omitempty" default:"30" min:"1" trust:"required" tighten:"lower"`
+	MaxCost            float64 `json:"maxCost,omitempty" trust:"required" tighten:"lower"`
+	TimeoutSeconds     int     `json:"timeoutS,omitempty" max:"31536000" trust:"required" tighten:"lower"`
+	MaxToolResultChars int     `json:"maxToolResultChars,omitempty" env:"BELAY_MAX_TOOL_RESULT_CHARS" trust:"required"`
 }

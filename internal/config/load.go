@@ -1,0 +1,179 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	"github.com/tailscale/hujson"
+
+	"belay/internal/proc"
+)
+
+// Sources says where to look for settings.
+type Sources struct {
+	// Home is belay's own home. Without a Workspace there are no project settings.
+	Home, Workspace string
+	Env             proc.Env
+	// Profile picks a named profile, over any that the files pick.
+	Profile string
+	// Flags holds what the command line set. Zero fields are unset.
+	Flags Settings
+	// Admit is asked about each project value that needs trust. Nil withholds all.
+	Admit func(Claim) bool
+}
+
+// Loaded is the settings in force, and where they came from.
+type Loaded struct {
+	Settings
+	// Withheld is what the project asked for and was not trusted with.
+	Withheld []Claim
+
+	origins  map[string][]Source
+	profiles map[string]profile
+}
+
+// Load merges the layers. Any mistake in them is an [*Error].
+func Load(from Sources) (*Loaded, error) {
+	from.Flags.Profile = cmp.Or(from.Profile, from.Flags.Profile)
+	given, err := gather(from)
+	if err != nil {
+		return nil, err
+	}
+	user, err := readDocument(FromUser, UserFile(from.Home))
+	if err != nil {
+		return nil, err
+	}
+	project, err := readProject(from.Home, from.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	l := &Loaded{origins: map[string][]Source{}, profiles: map[string]profile{}}
+	l.apply(given[FromDefault]...)
+	l.adopt(user)
+	l.adopt(l.screen(project, from.Admit))
+
+	overrides := slices.Concat(given[FromEnv], given[FromFlag])
+	if err := l.pickProfile(overrides); err != nil {
+		return nil, err
+	}
+	l.apply(overrides...)
+	return l, nil
+}
+
+// Origin says where the value of a key, such as "permissions.profile" or
+// "providers.local", was written. For an unset key it is the default layer.
+func (l *Loaded) Origin(key string) Source {
+	if sources := l.origins[key]; sources != nil {
+		return sources[len(sources)-1]
+	}
+	return Source{Layer: FromDefault}
+}
+
+// gather collects the layers that are not files.
+func gather(from Sources) (map[Layer][]assignment, error) {
+	given := map[Layer][]assignment{}
+	flags := reflect.ValueOf(from.Flags)
+	var failure error
+	add := func(node hujson.Value, f field, source Source) {
+		values := given[source.Layer]
+		failure = cmp.Or(failure, (&decoder{source: source}).flatten(node, f, &values))
+		given[source.Layer] = values
+	}
+	for _, f := range root().leaves() {
+		if text := f.tag.Get("default"); text != "" {
+			add(fromText(text, f), f, Source{Layer: FromDefault})
+		}
+		if name := f.tag.Get("env"); name != "" && from.Env.Get(name) != "" {
+			add(fromText(from.Env.Get(name), f), f, Source{Layer: FromEnv, Name: name})
+		}
+		if flag := flags.FieldByIndex(f.index); !flag.IsZero() {
+			node, err := toSyntax(flag.Interface())
+			if err != nil {
+				return nil, &Error{Key: f.key(), Problem: err.Error()}
+			}
+			add(node, f, Source{Layer: FromFlag})
+		}
+	}
+	return given, failure
+}
+
+func toSyntax(value any) (hujson.Value, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return hujson.Value{}, err
+	}
+	return hujson.Parse(data)
+}
+
+// screen returns the part of a project's settings that may count.
+func (l *Loaded) screen(project document, admit func(Claim) bool) document {
+	withhold := func(claim Claim) bool {
+		if admit != nil && admit(claim) {
+			return false
+		}
+		l.Withheld = append(l.Withheld, claim)
+		return true
+	}
+	project.values = slices.DeleteFunc(project.values, func(a assignment) bool {
+		return a.guarded && !a.tightens(l.value(a.field)) && withhold(a.claim())
+	})
+	project.profiles = slices.DeleteFunc(project.profiles, func(p profile) bool { return withhold(p.claim()) })
+	return project
+}
+
+func (l *Loaded) adopt(doc document) {
+	l.apply(doc.values...)
+	for _, p := range doc.profiles {
+		l.profiles[p.name] = p
+	}
+}
+
+func (l *Loaded) pickProfile(overrides []assignment) error {
+	name, source := l.Profile, l.Origin("profile")
+	for _, a := range overrides {
+		if a.key() == "profile" {
+			name, source = a.value.String(), a.source
+		}
+	}
+	if name == "" {
+		return nil
+	}
+	p, err := l.profile(name)
+	if err != nil {
+		return &Error{Source: source, Problem: err.Error()}
+	}
+	l.apply(p.values...)
+	return nil
+}
+
+func (l *Loaded) value(f field) reflect.Value {
+	return reflect.ValueOf(&l.Settings).Elem().FieldByIndex(f.index)
+}
+
+func (l *Loaded) apply(values ...assignment) {
+	for _, a := range values {
+		target, sources := l.value(a.field), []Source{a.source}
+		value, gathers := a.value, a.tag.Get("merge") == "append" && a.value.Kind() == reflect.Slice
+		if gathers {
+			sources = append(l.origins[a.key()], a.source)
+		}
+		l.origins[a.key()] = sources
+		if target.Kind() != reflect.Map {
+			if gathers {
+				value = reflect.AppendSlice(target, value)
+			}
+			target.Set(value)
+			continue
+		}
+		if target.IsNil() {
+			target.Set(reflect.MakeMap(a.typ))
+		}
+		entry := reflect.ValueOf(a.entry).Convert(a.typ.Key())
+		if held := target.MapIndex(entry); gathers && held.IsValid() {
+			value = reflect.AppendSlice(held, value)
+		}
+		target.SetMapIndex(entry, value)
+	}
+}
