@@ -54,7 +54,7 @@ func (d *decoder) decode(node hujson.Value, f field) (reflect.Value, error) {
 	case reflect.Slice:
 		return out, d.array(node, f, out)
 	}
-	if json.Unmarshal(standard(node), out.Addr().Interface()) != nil {
+	if node.Value.Kind() == 'n' || json.Unmarshal(standard(node), out.Addr().Interface()) != nil {
 		return out, d.fail(node, f, "must be %s", describe(f.typ))
 	}
 	if problem := constrain(out, f); problem != "" {

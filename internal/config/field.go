@@ -101,9 +101,8 @@ func (f field) child(name string) (field, error) {
 		// The key may be right and sit in the wrong section.
 		members = append(members, root().leaves()...)
 	}
-	best := slices.MinFunc(members, func(a, b field) int {
-		return min(distance(name, a.name()), distance(name, a.key())) - min(distance(name, b.name()), distance(name, b.key()))
-	})
+	gap := func(f field) int { return min(distance(name, f.name()), distance(name, f.key())) }
+	best := slices.MinFunc(members, func(a, b field) int { return gap(a) - gap(b) })
 	return field{}, &Error{
 		Key:     strings.Join(append(slices.Clip(f.path), name), "."),
 		Problem: `unknown key; the nearest valid one is "` + best.key() + `"`,
@@ -111,21 +110,24 @@ func (f field) child(name string) (field, error) {
 }
 
 // distance counts the edits between two words, whatever their letter case.
+// Swapping two neighbours is one edit.
 func distance(a, b string) int {
 	a, b = strings.ToLower(a[:min(len(a), 64)]), strings.ToLower(b)
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
+	d := make([][]int, len(a)+1)
+	for i := range d {
+		d[i] = make([]int, len(b)+1)
+		for j := range d[i] {
+			switch {
+			case i == 0 || j == 0:
+				d[i][j] = i + j
+			case a[i-1] == b[j-1]:
+				d[i][j] = d[i-1][j-1]
+			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
+				d[i][j] = d[i-2][j-2] + 1
+			default:
+				d[i][j] = min(d[i-1][j-1], d[i-1][j], d[i][j-1]) + 1
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
 		}
 	}
-	return row[len(b)]
+	return d[len(a)][len(b)]
 }

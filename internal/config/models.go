@@ -2,11 +2,11 @@ package config
 
 // Models chooses who answers.
 type Models struct {
-	Provider      string `json:"provider,omitempty" trust:"required"`
-	Model         string `json:"model,omitempty"`
-	BaseURL       string `json:"baseUrl,omitempty" trust:"required"`
-	Effort        string `json:"effort,omitempty"`
-	ContextTokens int    `json:"contextTokens,omitempty"`
+	Provider      string `json:"provider,omitempty" env:"BELAY_PROVIDER" trust:"required"`
+	Model         string `json:"model,omitempty" env:"BELAY_MODEL" trust:"required"`
+	BaseURL       string `json:"baseUrl,omitempty" env:"BELAY_BASE_URL" trust:"required"`
+	Effort        string `json:"effort,omitempty" env:"BELAY_EFFORT"`
+	ContextTokens int    `json:"contextTokens,omitempty" env:"BELAY_CONTEXT_TOKENS"`
 	Tiers         Tiers  `json:"tiers,omitzero" trust:"required"`
 	// Providers adds providers, or changes ready ones, by name.
 	Providers map[string]Provider `json:"providers,omitempty" trust:"required"`
@@ -28,12 +28,12 @@ type Tiers struct {
 // A Provider is a server that answers for models.
 type Provider struct {
 	// Wire is chat, responses or anthropic.
-	Wire    string `json:"wire,omitempty"`
+	Wire    string `json:"wire,omitempty" enum:"chat,responses,anthropic"`
 	BaseURL string `json:"baseUrl,omitempty"`
 	// APIKeyEnv names the variable that holds the key. Settings never hold one.
 	APIKeyEnv string `json:"apiKeyEnv,omitempty"`
 	// Headers go with every request. A value may refer to $VARIABLE.
-	Headers map[string]string `json:"headers,omitempty"`
+	Headers map[string]string `json:"headers,omitempty" secret:"true"`
 	// Model answers when none is named.
 	Model       string `json:"model,omitempty"`
 	MaxInFlight int    `json:"maxInFlight,omitempty"`

@@ -23,7 +23,7 @@ type Settings struct {
 	Limits
 	// Profile picks a named set of settings.
 	Profile string `json:"profile,omitempty" env:"BELAY_PROFILE" trust:"required"`
-	Mode string `json:"mode,omitempty" default:"default" enum:"default,coding,plan,review,security" trust:"required" tighten:"plan,review"`
+	Mode    string `json:"mode,omitempty" default:"default" enum:"default,coding,plan,review,security" trust:"required" tighten:"plan,review"`
 	// Tools are the names to advertise in place of the core set, or "all".
 	Tools       Names       `json:"tools,omitempty" trust:"required"`
 	Permissions Permissions `json:"permissions,omitzero"`
