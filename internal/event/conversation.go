@@ -68,6 +68,8 @@ const (
 	StopDone    Stop = "done"
 	StopLength  Stop = "length"
 	StopRefused Stop = "refused"
+	// StopInterrupted marks the text that had arrived when the user cancelled.
+	StopInterrupted Stop = "interrupted"
 )
 
 // Reply is one whole answer of a model.

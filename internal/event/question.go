@@ -25,6 +25,8 @@ type Approval struct {
 	Paths          []string `json:"paths,omitempty"`
 	Hosts          []string `json:"hosts,omitempty"`
 	Diff           string   `json:"diff,omitempty"`
+	// Arguments are shown for a call that has neither a command nor a diff.
+	Arguments string `json:"arguments,omitempty"`
 	// Rules are what [Always] would grant. Without any, it is not on offer.
 	Rules []string `json:"rules,omitempty"`
 }
@@ -58,7 +60,7 @@ func (q Question) masked(mask Masker) Body {
 	q.Text = mask(q.Text)
 	if q.Approval != nil {
 		shown := *q.Approval
-		shown.Command, shown.Diff = mask(shown.Command), mask(shown.Diff)
+		shown.Command, shown.Diff, shown.Arguments = mask(shown.Command), mask(shown.Diff), mask(shown.Arguments)
 		q.Approval = &shown
 	}
 	return q

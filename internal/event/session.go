@@ -1,6 +1,9 @@
 package event
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 func init() {
 	register[SessionStarted]()
@@ -67,6 +70,21 @@ type Todos struct {
 type Todo struct {
 	Content string `json:"content"`
 	Status  string `json:"status" jsonschema:"pending, in_progress or completed"`
+}
+
+// The states of a [Todo].
+const (
+	TodoPending    = "pending"
+	TodoInProgress = "in_progress"
+	TodoCompleted  = "completed"
+)
+
+func (t Todos) String() string {
+	lines := make([]string, len(t.Items))
+	for i, todo := range t.Items {
+		lines[i] = "[" + todo.Status + "] " + todo.Content
+	}
+	return strings.Join(lines, "\n")
 }
 
 // ModeChanged records the mode that holds from here on.

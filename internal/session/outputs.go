@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -125,3 +126,8 @@ func (o *Output) Text() string {
 	}
 	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%s]\n%s", head, note, tail), "\uFFFD")
 }
+
+var outputID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"id":"out-\w+"`) })
+
+// WithoutOutputIDs removes what differs between two cuts of the same output.
+func WithoutOutputIDs(text string) string { return outputID().ReplaceAllString(text, "") }

@@ -14,23 +14,24 @@ type Passage struct {
 	// Speaker is user, assistant, belay, or a tool's name.
 	Speaker string
 	Text    string
+	Images  []event.Image
 }
 
 // PassageOf returns what an entry adds to the conversation, if anything.
 func PassageOf(body event.Body) (Passage, bool) {
 	switch b := body.(type) {
 	case event.UserMessage:
-		return Passage{"user", b.Text}, true
+		return Passage{"user", b.Text, b.Images}, true
 	case event.Reply:
 		lines := []string{b.Text}
 		for _, call := range b.Calls {
 			lines = append(lines, "→ "+call.Name+" "+call.Arguments)
 		}
-		return Passage{"assistant", strings.TrimSpace(strings.Join(lines, "\n"))}, true
+		return Passage{Speaker: "assistant", Text: strings.TrimSpace(strings.Join(lines, "\n"))}, true
 	case event.ToolResult:
-		return Passage{b.Tool, b.Text}, true
+		return Passage{b.Tool, b.Text, b.Images}, true
 	case event.Compacted:
-		return Passage{"belay", b.Summary}, true
+		return Passage{Speaker: "belay", Text: b.Summary}, true
 	}
 	return Passage{}, false
 }

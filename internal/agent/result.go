@@ -1,0 +1,83 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"belay/internal/tool"
+)
+
+// SubmitResultName is the name of the tool that [SubmitResult] returns.
+const SubmitResultName = "submit_result"
+
+// ErrNoResult ends a turn in which the model, though reminded, submitted no valid result.
+var ErrNoResult = errors.New("the model ended without submitting a result that fits the schema")
+
+// SubmitResult returns the tool with which a model ends its turn with a value
+// that fits a JSON Schema.
+func SubmitResult(schemaJSON json.RawMessage) (tool.Tool, error) {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(schemaJSON, &schema); err != nil {
+		return tool.Tool{}, fmt.Errorf("not a JSON Schema: %w", err)
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return tool.Tool{}, fmt.Errorf("not a usable JSON Schema: %w", err)
+	}
+	arguments, err := json.Marshal(argumentsSchema(schema))
+	return tool.Tool{
+		Name: SubmitResultName, Description: "Finish by giving your result. Call it once, when the work is done.",
+		Schema: func() json.RawMessage { return arguments },
+		Prepare: func(_ context.Context, arguments json.RawMessage) (tool.Action, error) {
+			result, err := validResult(arguments, resolved)
+			return tool.Action{Effects: tool.Effects{Alone: true}, Run: func(context.Context, tool.Call) (tool.Result, error) {
+				return tool.Result{Text: result, Final: true}, nil
+			}}, err
+		},
+	}, err
+}
+
+// argumentsSchema nests result in an object. Its definitions move to the top,
+// where its references point.
+func argumentsSchema(result jsonschema.Schema) *jsonschema.Schema {
+	outer := &jsonschema.Schema{Type: "object", Required: []string{"result"}, Defs: maps.Clone(result.Defs), Definitions: maps.Clone(result.Definitions)}
+	result.Schema, result.ID, result.Defs, result.Definitions = "", "", nil, nil
+	outer.Properties = map[string]*jsonschema.Schema{"result": &result}
+	return outer
+}
+
+// validResult returns the submitted value as compact JSON. One that was sent
+// inside a string is taken out of it, if only that makes it fit.
+func validResult(arguments json.RawMessage, schema *jsonschema.Resolved) (string, error) {
+	var args struct {
+		Result json.RawMessage `json:"result"`
+	}
+	if err := json.Unmarshal(arguments, &args); err != nil || args.Result == nil {
+		return "", errors.New(`the arguments must be {"result": VALUE}`)
+	}
+	err := validate(args.Result, schema)
+	var quoted string
+	if err != nil && json.Unmarshal(args.Result, &quoted) == nil && validate([]byte(quoted), schema) == nil {
+		args.Result, err = []byte(quoted), nil
+	}
+	if err != nil {
+		return "", fmt.Errorf("the result does not fit the schema (%w); correct it and submit again", err)
+	}
+	var compact bytes.Buffer
+	err = json.Compact(&compact, args.Result)
+	return compact.String(), err
+}
+
+func validate(data []byte, schema *jsonschema.Resolved) error {
+	var value any
+	if err := json.Unmarshal(data, &value); err != nil {
+		return err
+	}
+	return schema.Validate(value)
+}

@@ -1,0 +1,118 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"belay/internal/event"
+	"belay/internal/gate"
+	"belay/internal/tool"
+)
+
+// An admitted call is ready to run, or holds the reason why it will not.
+type admitted struct {
+	event.Call
+	request gate.Request
+	action  tool.Action
+	outside bool
+	refusal error
+}
+
+func (c admitted) overlaps() bool {
+	effects := c.request.Effects
+	return c.refusal != nil || !effects.Alone && effects.Access()&(tool.Write|tool.Shell) == 0
+}
+
+// A Denial is the error for an action that the gate or the user refused.
+type Denial struct {
+	Reason string
+	event.Denial
+}
+
+func (d *Denial) Error() string { return "Denied. " + d.Reason }
+
+func (d *Dispatcher) admit(ctx context.Context, call event.Call) admitted {
+	c := admitted{Call: call, request: gate.Request{Tool: call.Name}}
+	if c.refusal = recovering(func() error { return d.prepare(ctx, &c) }); c.refusal == nil {
+		c.outside, c.refusal = d.authorize(ctx, c.request, c.action.Preview)
+	}
+	return c
+}
+
+func (d *Dispatcher) prepare(ctx context.Context, c *admitted) error {
+	if c.CutOff {
+		return errors.New("not run: the output limit cut this call off. Send it in smaller pieces, such as a short file and then edits that add to it")
+	}
+	name, arguments, err := unwrap(c.Name, json.RawMessage(cmp.Or(strings.TrimSpace(c.Arguments), "{}")))
+	if err != nil {
+		return err
+	}
+	t, known := d.Tools.Lookup(name)
+	if !known {
+		return d.unknown(name)
+	}
+	c.request = gate.Request{Tool: name, Arguments: arguments}
+	if c.action, err = t.Prepare(ctx, arguments); err != nil {
+		return err
+	}
+	c.request.Effects = c.action.Effects
+	c.request.Effects.Needs |= t.Needs
+	return nil
+}
+
+// Authorize puts something that is not a call of its own, such as a running
+// command's wish to reach a host, through the gate. A refusal is a [*Denial].
+func (d *Dispatcher) Authorize(ctx context.Context, request gate.Request) error {
+	_, err := d.authorize(ctx, request, nil)
+	return err
+}
+
+func (d *Dispatcher) authorize(ctx context.Context, request gate.Request, preview func() string) (outside bool, err error) {
+	decision := d.Gate.Decide(ctx, request)
+	switch decision.Verdict {
+	case gate.Allow:
+		return decision.Outside, nil
+	case gate.Ask:
+		return decision.Outside, d.approve(ctx, request, decision, preview)
+	}
+	return false, &Denial{decision.Reason, event.Denial{Flag: decision.Flag}}
+}
+
+func (d *Dispatcher) approve(ctx context.Context, request gate.Request, decision gate.Decision, preview func() string) error {
+	effects := request.Effects
+	approval := &event.Approval{
+		Tool: request.Tool, Command: effects.Command, Dir: effects.Dir, TimeoutSeconds: int(effects.Timeout.Seconds()),
+		Unsandboxed: decision.Outside, Paths: effects.Writes, Hosts: effects.Hosts, Rules: decision.Rules,
+	}
+	if preview != nil {
+		approval.Diff = preview()
+	} else if effects.Command == "" {
+		approval.Arguments = string(request.Arguments)
+	}
+	answer, err := d.Ask(ctx, event.Question{Text: decision.Reason, Approval: approval})
+	switch {
+	case err != nil:
+		return fmt.Errorf("not run: %w", err)
+	case !answer.Allows():
+		return &Denial{Reason: "The user said no. " + cmp.Or(answer.Text, "Ask what they want instead.")}
+	case answer.Consent == event.Always && len(decision.Rules) > 0:
+		if err := d.Gate.Grant(decision.Rules...); err != nil {
+			d.Session.Emit(event.Warnf("allowed, but not remembered: %v", err))
+		}
+	}
+	return nil
+}
+
+// recovering keeps a bug in one tool from ending the session.
+func recovering(do func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the tool crashed (%v); try another way", cause)
+		}
+	}()
+	return do()
+}
