@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// Env is an environment as NAME=value entries. A later entry wins.
+// Env is an environment as NAME=value entries. A later entry wins, and a bare
+// NAME unsets the variable.
 type Env []string
 
 // Get returns the value of a variable, or "".
@@ -24,6 +25,35 @@ func (e Env) Get(name string) string {
 
 // With returns a copy of e with entries laid over it.
 func (e Env) With(entries ...string) Env { return slices.Concat(e, entries) }
+
+// withoutUnset applies the bare names in e.
+func (e Env) withoutUnset() Env {
+	kept := make(Env, 0, len(e))
+	for _, entry := range e {
+		if strings.Contains(entry, "=") {
+			kept = append(kept, entry)
+		} else {
+			kept = slices.DeleteFunc(kept, func(earlier string) bool { return strings.HasPrefix(earlier, entry+"=") })
+		}
+	}
+	return kept
+}
+
+// avoiding returns e with a PATH that cannot lead into folder.
+func (e Env) avoiding(folder string) Env {
+	target, _ := filepath.EvalSymlinks(folder)
+	inside := func(path string) bool {
+		return slices.ContainsFunc([]string{folder, target}, func(base string) bool {
+			rel, err := filepath.Rel(base, path)
+			return err == nil && filepath.IsLocal(rel)
+		})
+	}
+	dirs := slices.DeleteFunc(filepath.SplitList(e.Get("PATH")), func(dir string) bool {
+		resolved, err := filepath.EvalSymlinks(dir)
+		return err != nil || !filepath.IsAbs(dir) || inside(dir) || inside(resolved)
+	})
+	return e.With("PATH=" + strings.Join(dirs, string(filepath.ListSeparator)))
+}
 
 // LookPath finds a program in e's PATH, or fails with [exec.ErrNotFound]. It
 // skips relative entries, which would let the working folder supply the

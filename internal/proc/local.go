@@ -93,7 +93,10 @@ func (l *Local) command(spec Spec) (*exec.Cmd, error) {
 	if len(spec.Argv) == 0 {
 		return nil, errors.New("the command is empty")
 	}
-	env := l.env.With(spec.Env...).With("PWD=" + spec.Dir)
+	env := l.env.With(spec.Env...).With("PWD=" + spec.Dir).withoutUnset()
+	if spec.Untrusted != "" {
+		env = env.avoiding(spec.Untrusted)
+	}
 	path, err := env.LookPath(spec.Argv[0])
 	if err != nil {
 		return nil, err

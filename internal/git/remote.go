@@ -1,0 +1,119 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"belay/internal/proc"
+)
+
+// IsRemote reports whether argv is a git push, fetch, pull or ls-remote, or a gh
+// command that talks to GitHub, with no option that names a program or another
+// repository. Such a command may run outside the sandbox under [Git.RemoteEnv].
+func IsRemote(argv []string) bool {
+	if len(argv) < 2 {
+		return false
+	}
+	program, command, args := argv[0], argv[1], argv[2:]
+	switch {
+	case hasOption(args, "", "receive-pack", "upload-pack", "exec", "recurse-submodules", "strategy"):
+		return false
+	case program == "git":
+		return usesTransport(command) && command != "clone" && (command != "pull" || !hasOption(args, "s"))
+	case program != "gh" || slices.Contains(args, "--"): // What follows goes to git.
+		return false
+	case command == "auth":
+		return slices.Equal(args, []string{"status"})
+	}
+	// Left out: what prints a token, changes gh's own settings or runs a program.
+	return slices.Contains([]string{
+		"api", "cache", "issue", "label", "org", "pr", "project", "release", "repo", "ruleset", "run", "search", "status", "workflow",
+	}, command)
+}
+
+func usesTransport(command string) bool {
+	return slices.Contains([]string{"push", "fetch", "pull", "ls-remote", "clone"}, command)
+}
+
+// hasOption reports whether args hold one of these letters or long options,
+// bundled or abbreviated as git allows.
+func hasOption(args []string, letters string, names ...string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		long, isLong := strings.CutPrefix(arg, "--")
+		if !isLong {
+			return strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, letters)
+		}
+		long, _, _ = strings.Cut(long, "=")
+		return long != "" && slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, long) })
+	})
+}
+
+// RemoteEnv returns the variables under which these [IsRemote] commands, run in
+// g's folder, use the user's credential helpers and ssh but no program of the
+// repository's. Their [proc.Spec] must also name the work tree as Untrusted.
+func (g Git) RemoteEnv(ctx context.Context, commands ...[]string) (proc.Env, error) {
+	all, err := g.settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range all {
+		// The first of these wins, so they cannot be overridden.
+		if s.repository && (s.pattern() == "remote.*.uploadpack" || s.pattern() == "remote.*.receivepack") {
+			return nil, fmt.Errorf("the repository names a program in %s, which belay will not run; unset it or run the command yourself", s.key)
+		}
+	}
+	nested, err := g.disarmSubmodules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	overrides, protocols := append(all.disarm(), nested...), "https:http:ssh:git:file"
+	for _, argv := range commands {
+		if argv[0] == "git" && argv[1] != "push" {
+			continue // Serving a fetch runs no program of the source repository's.
+		}
+		if receiver, ok := g.localReceiver(ctx, argv); ok {
+			overrides = append(overrides, receiver)
+		} else {
+			protocols = strings.TrimSuffix(protocols, ":file")
+		}
+	}
+	return environment(overrides).With("GIT_ALLOW_PROTOCOL=" + protocols), nil
+}
+
+// localReceiver handles a push to a named remote that is a folder. A sandboxed
+// command may have written that repository, so its programs are turned off too.
+func (g Git) localReceiver(ctx context.Context, argv []string) (setting, bool) {
+	if argv[0] != "git" || hasOption(argv[2:], "o", "push-option", "repo") {
+		return setting{}, false // Their values could be mistaken for the remote.
+	}
+	remote := g.pushRemote(ctx, argv[2:])
+	url, err := g.inquire(ctx, nil, "remote", "get-url", "--push", "--all", "--", remote)
+	folder := strings.TrimPrefix(strings.TrimSuffix(url, "\n"), "file://")
+	if err != nil || strings.ContainsAny(folder[len(filepath.VolumeName(folder)):], ":\n") {
+		return setting{}, false
+	}
+	theirs, err := New(g.runner, resolve(g.top(), folder)).settings(ctx)
+	if err != nil {
+		return setting{}, false
+	}
+	overrides := slices.Concat(fixedSettings(), theirs.disarm(), settings{{key: "receive.denyCurrentBranch", value: "refuse"}})
+	command := "GIT_ALLOW_PROTOCOL=none GIT_CONFIG_PARAMETERS=" + quote(overrides.encode()) + " git-receive-pack"
+	return setting{key: "remote." + remote + ".receivepack", value: command}, true
+}
+
+func (g Git) pushRemote(ctx context.Context, args []string) string {
+	if i := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") }); i >= 0 {
+		return args[i]
+	}
+	branch, _ := g.Line(ctx, "symbolic-ref", "--quiet", "HEAD")
+	section := "branch." + strings.TrimPrefix(branch, "refs/heads/")
+	get := func(key string) string {
+		value, _ := g.Line(ctx, "config", "--get", key)
+		return value
+	}
+	return cmp.Or(get(section+".pushRemote"), get("remote.pushDefault"), get(section+".remote"), "origin")
+}
