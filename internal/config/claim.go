@@ -15,15 +15,17 @@ type Claim struct {
 	// Key names a setting, or one entry of a map: "mcpServers.docs".
 	Key string `json:"key"`
 	// Value is compact JSON, so comments and layout do not change it.
-	Value  json.RawMessage `json:"-"`
+	Value json.RawMessage `json:"-"`
+	// Shown is Value with any credential in it hidden.
+	Shown  json.RawMessage `json:"value"`
 	Source Source          `json:"source"`
 }
 
-func newClaim(key string, node hujson.Value, source Source) Claim {
-	return Claim{Key: key, Value: standard(node), Source: source}
+func newClaim(f field, node hujson.Value, source Source) Claim {
+	return Claim{Key: f.key(), Value: standard(node), Shown: redacted(node, f), Source: source}
 }
 
-func (a assignment) claim() Claim { return newClaim(a.key(), a.node, a.source) }
+func (a assignment) claim() Claim { return newClaim(a.target(), a.node, a.source) }
 
 // Claims lists all in a project's settings that may need trust.
 func Claims(home, workspace string) ([]Claim, error) {

@@ -32,6 +32,8 @@ type file struct {
 	Profiles map[string]Settings `json:"profiles"`
 }
 
+func fileRoot() field { return field{typ: reflect.TypeFor[file]()} }
+
 // A document is a settings file, checked.
 type document struct {
 	values   []assignment
@@ -48,12 +50,15 @@ type assignment struct {
 	source Source
 }
 
-func (a assignment) key() string {
+// target is the field, or the entry of it, that gets the value.
+func (a assignment) target() field {
 	if a.typ.Kind() == reflect.Map {
-		return a.field.key() + "." + a.entry
+		return a.element(a.entry)
 	}
-	return a.field.key()
+	return a.field
 }
+
+func (a assignment) key() string { return a.target().key() }
 
 // readDocument returns an empty document for a missing file.
 func readDocument(layer Layer, path string) (document, error) {
@@ -78,7 +83,7 @@ func parseDocument(source Source, text string) (document, error) {
 			d.newlines = append(d.newlines, i)
 		}
 	}
-	err = d.members(tree, field{typ: reflect.TypeFor[file]()}, func(node hujson.Value, f field) error {
+	err = d.members(tree, fileRoot(), func(node hujson.Value, f field) error {
 		switch f.name() {
 		case "$schema":
 			return nil

@@ -30,7 +30,8 @@ type Loaded struct {
 	// Withheld is what the project asked for and was not trusted with.
 	Withheld []Claim
 
-	origins  map[string][]Source
+	// origins holds, by key, the assignments that are in force.
+	origins  map[string][]assignment
 	profiles map[string]profile
 }
 
@@ -49,7 +50,7 @@ func Load(from Sources) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Loaded{origins: map[string][]Source{}, profiles: map[string]profile{}}
+	l := &Loaded{origins: map[string][]assignment{}, profiles: map[string]profile{}}
 	l.apply(given[FromDefault]...)
 	l.adopt(user)
 	l.adopt(l.screen(project, from.Admit))
@@ -65,8 +66,8 @@ func Load(from Sources) (*Loaded, error) {
 // Origin says where the value of a key, such as "permissions.profile" or
 // "providers.local", was written. For an unset key it is the default layer.
 func (l *Loaded) Origin(key string) Source {
-	if sources := l.origins[key]; sources != nil {
-		return sources[len(sources)-1]
+	if origins := l.origins[key]; origins != nil {
+		return origins[len(origins)-1].source
 	}
 	return Source{Layer: FromDefault}
 }
@@ -154,26 +155,23 @@ func (l *Loaded) value(f field) reflect.Value {
 
 func (l *Loaded) apply(values ...assignment) {
 	for _, a := range values {
-		target, sources := l.value(a.field), []Source{a.source}
-		value, gathers := a.value, a.tag.Get("merge") == "append" && a.value.Kind() == reflect.Slice
-		if gathers {
-			sources = append(l.origins[a.key()], a.source)
-		}
-		l.origins[a.key()] = sources
-		if target.Kind() != reflect.Map {
-			if gathers {
-				value = reflect.AppendSlice(target, value)
+		key, value := a.key(), a.value
+		if a.tag.Get("merge") == "append" && value.Kind() == reflect.Slice {
+			for _, below := range slices.Backward(l.origins[key]) {
+				value = reflect.AppendSlice(below.value.Slice3(0, below.value.Len(), below.value.Len()), value)
 			}
+			l.origins[key] = append(l.origins[key], a)
+		} else {
+			l.origins[key] = []assignment{a}
+		}
+		target := l.value(a.field)
+		if target.Kind() != reflect.Map {
 			target.Set(value)
 			continue
 		}
 		if target.IsNil() {
 			target.Set(reflect.MakeMap(a.typ))
 		}
-		entry := reflect.ValueOf(a.entry).Convert(a.typ.Key())
-		if held := target.MapIndex(entry); gathers && held.IsValid() {
-			value = reflect.AppendSlice(held, value)
-		}
-		target.SetMapIndex(entry, value)
+		target.SetMapIndex(reflect.ValueOf(a.entry).Convert(a.typ.Key()), value)
 	}
 }

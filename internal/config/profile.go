@@ -17,7 +17,9 @@ type profile struct {
 	source Source
 }
 
-func (p profile) claim() Claim { return newClaim("profiles."+p.name, p.node, p.source) }
+func (p profile) claim() Claim { return newClaim(profileField(p.name), p.node, p.source) }
+
+func profileField(name string) field { return field{path: []string{"profiles", name}, typ: root().typ} }
 
 // builtinProfiles are named after the permission profile that each one sets.
 func builtinProfiles() []string { return []string{"readonly", "workspace", "full"} }
