@@ -1,0 +1,110 @@
+package textcalls
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/tailscale/hujson"
+	"github.com/tidwall/gjson"
+
+	"belay/internal/event"
+	"belay/internal/model/wire"
+)
+
+// unnamed stands for a name that could not be read, so that the model is
+// answered with an error and the reply does not pass for a final one.
+const unnamed = "unreadable_call"
+
+// untaggedOpenings are how a reply begins when it may be nothing but JSON calls.
+func untaggedOpenings() []string { return []string{"{", "[", fence, "<|python_tag|>"} }
+
+// parseUntagged reads a reply that is wholly JSON calls of known tools: bare,
+// fenced, in an array, or after Mistral's or Llama's marker. Else it returns nil.
+func parseUntagged(text string, tools []event.ToolSpec) (calls []event.Call) {
+	text = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(text), "[TOOL_CALLS]"), "<|python_tag|>")
+	for text != "" {
+		if next := strings.TrimLeft(skipFence(text), "[],;"); next != text {
+			text = next
+			continue
+		}
+		object, rest := cutObject(text)
+		found, explicit := decodeCalls(object)
+		if !explicit {
+			return nil
+		}
+		calls, text = append(calls, found...), rest
+	}
+	for _, call := range calls {
+		if _, known := findTool(tools, call.Name); !known {
+			return nil
+		}
+	}
+	return calls
+}
+
+// cutObject returns the object that text starts with as valid JSON, or "" if
+// it has none. It forgives raw line breaks in strings, comments and trailing commas.
+func cutObject(text string) (object, rest string) {
+	if !strings.HasPrefix(text, "{") {
+		return "", text
+	}
+	var scanner wire.ObjectScanner
+	var repaired []byte
+	for i := range len(text) {
+		if text[i] < ' ' && scanner.InString() {
+			repaired = append(repaired, wire.Escape(text[i:i+1])...)
+		} else {
+			repaired = append(repaired, text[i])
+		}
+		if scanner.Scan(text[i:i+1]) < 0 {
+			continue
+		}
+		if standard, err := hujson.Standardize(repaired); err == nil && json.Valid(standard) {
+			return string(standard), text[i+1:]
+		}
+		break
+	}
+	return "", text
+}
+
+// decodeCalls reads the calls in an object, under any of the usual field names.
+// They are explicit if each has a field for its arguments.
+func decodeCalls(object string) (calls []event.Call, explicit bool) {
+	entries := []gjson.Result{gjson.Parse(object)}
+	if list := entries[0].Get("tool_calls"); list.IsArray() {
+		entries = list.Array()
+	}
+	explicit = len(entries) > 0
+	for _, entry := range entries {
+		if function := entry.Get("function"); function.IsObject() {
+			entry = function
+		}
+		name, arguments := firstOf(entry, "name", "tool", "function").Str, firstOf(entry, "arguments", "parameters", "args", "input")
+		if name == "" {
+			return nil, false
+		}
+		// A tool's definition has a name and parameters too.
+		explicit = explicit && arguments.Exists() && !entry.Get("description").Exists()
+		calls = append(calls, event.Call{Name: name, Arguments: cmp.Or(arguments.String(), "{}")})
+	}
+	return calls, explicit
+}
+
+func firstOf(object gjson.Result, fields ...string) gjson.Result {
+	for _, field := range fields {
+		if value := object.Get(field); value.Exists() {
+			return value
+		}
+	}
+	return gjson.Result{}
+}
+
+// salvage makes a call of broken JSON, so that the model hears what is wrong with it.
+func salvage(text string) event.Call {
+	arguments := text
+	if _, after, ok := strings.Cut(text, `"arguments"`); ok {
+		arguments = strings.TrimLeft(after, ":"+space)
+	}
+	return event.Call{Name: cmp.Or(gjson.Get(text, "name").Str, unnamed), Arguments: strings.TrimSpace(arguments)}
+}
