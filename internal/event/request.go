@@ -1,5 +1,10 @@
 package event
 
+import (
+	"fmt"
+	"time"
+)
+
 func init() {
 	register[RequestStarted]()
 	register[TextDelta]()
@@ -77,3 +82,12 @@ func (ToolOutput) Kind() Kind     { return "tool_output" }
 
 func (r Retrying) masked(mask Masker) Body      { r.Reason = mask(r.Reason); return r }
 func (m ModelSwitched) masked(mask Masker) Body { m.Reason = mask(m.Reason); return m }
+
+func (r Retrying) String() string {
+	wait := (time.Duration(r.WaitMillis) * time.Millisecond).Round(100 * time.Millisecond)
+	return fmt.Sprintf("%s/%s: %s; attempt %d in %s", r.Provider, r.Model, r.Reason, r.Attempt, wait)
+}
+
+func (m ModelSwitched) String() string {
+	return fmt.Sprintf("%s takes over from %s: %s", m.To, m.From, m.Reason)
+}

@@ -116,3 +116,6 @@ func Excerpt(text string, limit int) string {
 	}
 	return string(line)
 }
+
+// Find is [Stores.Find] within one project.
+func (st Store) Find(name string) (Summary, error) { return Stores{st}.Find(name) }

@@ -20,6 +20,8 @@ type Tool struct {
 	Description string
 	// Needs is the access that every call needs, beyond what its effects imply.
 	Needs Access
+	// Unlisted keeps the name out of the opening context: a search or a hint leads to it.
+	Unlisted bool
 	// Schema returns the JSON Schema of the arguments.
 	Schema func() json.RawMessage
 	// Prepare checks the arguments and changes nothing. Its error, like Run's,

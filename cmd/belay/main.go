@@ -1,0 +1,10 @@
+// Command belay is a terminal coding agent that is safe to leave alone.
+package main
+
+import (
+	"os"
+
+	"belay/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:], os.Environ(), os.Stdin, os.Stdout, os.Stderr)) }

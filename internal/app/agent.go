@@ -1,0 +1,142 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"belay/internal/agent"
+	"belay/internal/checkpoint"
+	"belay/internal/dispatch"
+	"belay/internal/event"
+	"belay/internal/gate"
+	"belay/internal/proc"
+	"belay/internal/prompt"
+	"belay/internal/session"
+	"belay/internal/tool"
+	"belay/internal/tool/shell"
+)
+
+// Start says which session an [Agent] works on, and who watches.
+type Start struct {
+	// Continue names a session to resume, or is "last". Empty starts a new one.
+	Continue string
+	// ResultSchema has each turn end with JSON that fits it.
+	ResultSchema json.RawMessage
+	// Receive is subscribed before the first event; see [session.Session.Subscribe].
+	Receive func(event.Event)
+}
+
+// An Agent is the loop, wired to a project and a session.
+type Agent struct {
+	*Project
+	agent.Agent
+	Gate   *gate.Gate
+	Tools  *tool.Registry
+	Keeper *checkpoint.Keeper
+	// Runner runs project and model-written code.
+	Runner    proc.Runner
+	Shell     *shell.Shell
+	Lifecycle *session.Lifecycle
+
+	start   Start
+	choice  choice
+	budget  agent.Budget
+	closers []func() error
+}
+
+// wiring lists the steps that make an agent, each in its feature's file. A step
+// may use what the earlier ones set, and does no work that can wait for the
+// first request.
+func wiring() []func(*Agent) error {
+	return []func(*Agent) error{
+		(*Agent).wireSecrets,
+		(*Agent).wireLifecycle,
+		(*Agent).wireUndo,
+		(*Agent).wireGate,
+		(*Agent).wireSandbox,
+		(*Agent).wireDispatcher,
+		(*Agent).wireTools,
+		(*Agent).wireOpening,
+		(*Agent).wireInstructions,
+	}
+}
+
+// Start returns an agent that is ready for a turn. The caller closes it.
+func (p *Project) Start(start Start) (*Agent, error) {
+	s, notices, err := p.openSession(start.Continue)
+	if err != nil {
+		return nil, err
+	}
+	if start.Receive != nil {
+		s.Subscribe(start.Receive)
+	}
+	a := &Agent{Project: p, Tools: &tool.Registry{}, start: start}
+	a.Session, a.Planner = s, &prompt.Planner{Session: s}
+	a.choice.effort, a.choice.maxSteps, a.budget.MaxCost = p.Settings.Effort, p.Settings.MaxSteps, p.Settings.MaxCost
+	a.onClose(s.Close)
+	for _, wire := range wiring() {
+		if err := wire(a); err != nil {
+			return nil, errors.Join(err, a.Close())
+		}
+	}
+	for _, notice := range slices.Concat(p.Notices, notices) {
+		s.Emit(notice)
+	}
+	return a, nil
+}
+
+// on joins a feature to every turn.
+func (a *Agent) on(hooks agent.Hooks) { a.Hooks = append(a.Hooks, hooks) }
+
+// onClose has release called when the agent closes, before those of earlier steps.
+func (a *Agent) onClose(release func() error) { a.closers = append(a.closers, release) }
+
+// Close ends the agent's processes and releases its session. The project stays open.
+func (a *Agent) Close() (err error) {
+	for _, release := range slices.Backward(a.closers) {
+		err = errors.Join(err, release())
+	}
+	a.closers = nil
+	return err
+}
+
+func (a *Agent) wireLifecycle() (err error) {
+	if a.Lifecycle, err = session.OpenLifecycle(filepath.Dir(a.Session.Outputs.Dir)); err != nil {
+		return err
+	}
+	a.Session.Subscribe(a.Lifecycle.Note)
+	a.onClose(a.Lifecycle.Close)
+	return nil
+}
+
+func (a *Agent) wireDispatcher() error {
+	a.Dispatcher = &dispatch.Dispatcher{
+		Tools: a.Tools, Gate: a.Gate, Session: a.Session, Checkpoints: a.Keeper, Masker: a.Masker,
+		Ask: a.asker(), ResultLimit: a.resultLimit,
+	}
+	return nil
+}
+
+// asker returns the way to the user, or nil when nobody can answer.
+func (a *Agent) asker() session.Asker {
+	if !a.Options.Interactive {
+		return nil
+	}
+	return a.Session.Ask
+}
+
+// resultLimit keeps one result to about an eighth of a small window.
+func (a *Agent) resultLimit(ctx context.Context) int {
+	const usual, least = 24_000, 2_000
+	if a.Settings.MaxToolResultChars > 0 {
+		return a.Settings.MaxToolResultChars
+	}
+	info, err := a.ModelInfo(ctx)
+	if err != nil {
+		return usual
+	}
+	return min(max(info.Window/2, least), usual)
+}

@@ -1,0 +1,145 @@
+// Package app is the one place where settings become a wired agent. A
+// [Project] is a workspace with its settings, and is enough for most commands;
+// an [Agent] adds a session and all that a turn needs.
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"belay/internal/config"
+	"belay/internal/event"
+	"belay/internal/proc"
+	"belay/internal/route"
+	"belay/internal/secret"
+	"belay/internal/session"
+	"belay/internal/tool"
+	"belay/internal/workspace"
+)
+
+// A Host is the world as the process found it.
+type Host struct {
+	Env proc.Env
+	// Dir is the absolute working folder.
+	Dir string
+}
+
+// Abs returns a path that the user gave, made absolute.
+func (h Host) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(h.Dir, path)
+}
+
+// UserHome returns the user's home folder, or "" when there is none.
+func (h Host) UserHome() string { return cmp.Or(h.Env.Get("HOME"), h.Env.Get("USERPROFILE")) }
+
+// Home returns belay's own folder.
+func (h Host) Home() (string, error) {
+	if home := h.Env.Get("BELAY_HOME"); home != "" {
+		return h.Abs(home), nil
+	}
+	if h.UserHome() == "" {
+		return "", Usagef("there is no home folder for belay's sessions and settings; set HOME or BELAY_HOME")
+	}
+	return filepath.Join(h.UserHome(), ".belay"), nil
+}
+
+// Options are what the user said when starting belay.
+type Options struct {
+	// Workspace overrides the search for the root.
+	Workspace string
+	AddDirs   []string
+	Profile   string
+	// Flags are settings that win over all others.
+	Flags config.Settings
+	// Access and Allow are granted on top of the permission profile.
+	Access tool.Access
+	Allow  []string
+	// Trust trusts the repository for this run.
+	Trust bool
+	// Interactive is set when a person can answer questions.
+	Interactive bool
+}
+
+// A UsageError is a mistake in how belay was called. It ends a command with status 2.
+type UsageError struct{ error }
+
+func (e UsageError) Unwrap() error { return e.error }
+
+// Usagef returns a [UsageError].
+func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+
+// A Project is one workspace, with the settings and services that hold there.
+type Project struct {
+	Host    Host
+	Options Options
+	// Home is belay's own folder, and Dir this project's within it.
+	Home, Dir string
+	Workspace *workspace.Workspace
+	Settings  *config.Loaded
+	Router    *route.Router
+	Masker    *secret.Masker
+	// Local runs belay's own programs, unsandboxed and without credentials.
+	Local *proc.Local
+	// Notices are what opening the project has to tell the user.
+	Notices []event.Notice
+}
+
+// Open finds the workspace and reads its settings. It starts nothing.
+func Open(host Host, options Options) (*Project, error) {
+	home, err := host.Home()
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{Host: host, Options: options, Home: home, Masker: secret.NewMasker()}
+	if err := p.openWorkspace(); err != nil {
+		return nil, err
+	}
+	p.Dir = filepath.Join(home, "projects", projectKey(p.Root()))
+	p.Local = proc.NewLocal(secret.CleanEnv(host.Env))
+	if err := p.loadSettings(); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	p.Router = route.New(route.Options{Settings: p.Settings.Models, Env: host.Env, Home: home})
+	return p, nil
+}
+
+func (p *Project) openWorkspace() (err error) {
+	root := cmp.Or(p.Options.Workspace, p.Host.Env.Get("BELAY_WORKSPACE"))
+	if root == "" {
+		root = workspace.Find(p.Host.Dir)
+	}
+	var added []string
+	for _, dir := range p.Options.AddDirs {
+		added = append(added, p.Host.Abs(dir))
+	}
+	if p.Workspace, err = workspace.Open(p.Host.Abs(root), added...); err != nil {
+		return Usagef("cannot open the workspace: %w", err)
+	}
+	p.Workspace.Excludes = workspace.UserExcludes(p.Host.Env)
+	return nil
+}
+
+// projectKey names a workspace's folder in belay's home. The name is for
+// people; the hash is what keeps projects apart.
+func projectKey(root string) string {
+	name := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return '-'
+	}, session.Excerpt(filepath.Base(root), 32))
+	return name + "-" + session.Fingerprint(root)[:16]
+}
+
+// Root returns the absolute path of the workspace.
+func (p *Project) Root() string { return p.Workspace.Root() }
+
+// Close ends the project's processes.
+func (p *Project) Close() error { return errors.Join(p.Local.Close(), p.Workspace.Close()) }

@@ -1,0 +1,71 @@
+package app
+
+import (
+	"slices"
+
+	"belay/internal/agent"
+	"belay/internal/dispatch"
+	"belay/internal/event"
+	"belay/internal/model"
+	"belay/internal/proc"
+	"belay/internal/tool/files"
+	"belay/internal/tool/history"
+	"belay/internal/tool/planning"
+	"belay/internal/tool/shell"
+)
+
+func (a *Agent) wireTools() error {
+	outside := proc.NewLocal(a.Host.Env)
+	a.onClose(outside.Close)
+	a.Shell = shell.New(shell.Options{Runner: a.Runner, Outside: outside, Root: a.Root(), Outputs: a.Session.Outputs, Masker: a.Masker})
+	a.onClose(a.Shell.Close)
+
+	a.Tools.Add(files.Tools(files.Options{Workspace: a.Workspace})...)
+	a.Tools.Add(a.Shell.Tools()...)
+	a.Tools.Add(a.Dispatcher.Discovery()...)
+	a.Tools.Add(planning.Tools(a.Session, a.asker())...)
+	a.Tools.Add(history.Tools(a.Session, a.Sessions())...)
+	if a.start.ResultSchema != nil {
+		submit, err := agent.SubmitResult(a.start.ResultSchema)
+		if err != nil {
+			return Usagef("the output schema is %w", err)
+		}
+		a.Tools.Add(submit)
+	}
+	return nil
+}
+
+// coreTools names the tools that are advertised unless the user chooses. The
+// rest cost nothing until the model looks them up.
+func (a *Agent) coreTools(info model.Info) []string {
+	edit := "replace_in_file"
+	if info.PrefersPatch {
+		edit = "apply_patch"
+	}
+	names := []string{"read_file", "search_files", "list_files", edit, "write_file", "run_shell", "task", dispatch.FindTools, dispatch.UseTool}
+	if a.Options.Interactive {
+		names = append(names, "ask_user", "todo_write")
+	}
+	return names
+}
+
+// Advertised returns the tools that a new session offers to a model.
+func (a *Agent) Advertised(info model.Info) ([]event.ToolSpec, error) {
+	chosen := []string(a.Settings.Tools)
+	all := slices.Equal(chosen, []string{"all"})
+	for _, name := range chosen {
+		if _, known := a.Tools.Lookup(name); !known && !all {
+			return nil, Usagef("--tools: there is no tool %q (see 'belay tools')", name)
+		}
+	}
+	if len(chosen) == 0 {
+		chosen = a.coreTools(info)
+	}
+	var specs []event.ToolSpec
+	for _, t := range a.Tools.All() {
+		if all || slices.Contains(chosen, t.Name) || t.Name == agent.SubmitResultName {
+			specs = append(specs, t.Spec())
+		}
+	}
+	return specs, nil
+}

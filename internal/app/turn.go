@@ -1,0 +1,93 @@
+package app
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"belay/internal/agent"
+	"belay/internal/event"
+	"belay/internal/model"
+)
+
+// A choice is what the user can change between and during turns.
+type choice struct {
+	mu       sync.Mutex
+	model    model.Model
+	effort   string
+	maxSteps int
+}
+
+// Turn has the agent work on one message. An error means that the turn could
+// not start, because the settings lead to no model.
+func (a *Agent) Turn(ctx context.Context, message event.UserMessage) (event.TurnEnded, error) {
+	m, err := a.Model(ctx)
+	if err != nil {
+		return event.TurnEnded{}, err
+	}
+	return a.Run(ctx, agent.Task{
+		Message: message, Model: m, Effort: a.Effort(),
+		MaxSteps: a.MaxSteps(), MaxCallsPerReply: a.Settings.MaxCallsPerReply,
+		Timeout:     time.Duration(a.Settings.TimeoutSeconds) * time.Second,
+		Budget:      &agent.Budget{Parent: &a.budget},
+		WantsResult: a.start.ResultSchema != nil,
+	}), nil
+}
+
+// Model returns the chain that answers, finding the default on first use.
+func (a *Agent) Model(ctx context.Context) (m model.Model, err error) {
+	a.choice.mu.Lock()
+	defer a.choice.mu.Unlock()
+	if a.choice.model == nil {
+		if m, err = a.Router.Model(ctx, ""); err != nil {
+			return nil, err
+		}
+		a.choice.model = m
+	}
+	return a.choice.model, nil
+}
+
+// ModelInfo describes the model that would answer now.
+func (a *Agent) ModelInfo(ctx context.Context) (model.Info, error) {
+	m, err := a.Model(ctx)
+	if err != nil {
+		return model.Info{}, err
+	}
+	return m.Info(ctx), nil
+}
+
+// SetModel has the model of that name answer from the next turn on.
+func (a *Agent) SetModel(ctx context.Context, name string) error {
+	m, err := a.Router.Model(ctx, name)
+	if err == nil {
+		a.choice.change(func(c *choice) { c.model = m })
+	}
+	return err
+}
+
+// Effort returns how hard the model is asked to think; see [model.Request].
+func (a *Agent) Effort() (effort string) {
+	a.choice.change(func(c *choice) { effort = c.effort })
+	return effort
+}
+
+// SetEffort changes the effort from the next turn on.
+func (a *Agent) SetEffort(effort string) { a.choice.change(func(c *choice) { c.effort = effort }) }
+
+// MaxSteps returns the most requests of one turn.
+func (a *Agent) MaxSteps() (steps int) {
+	a.choice.change(func(c *choice) { steps = c.maxSteps })
+	return steps
+}
+
+// SetMaxSteps changes the step limit from the next turn on.
+func (a *Agent) SetMaxSteps(steps int) { a.choice.change(func(c *choice) { c.maxSteps = steps }) }
+
+// Spent returns what this agent's requests and its children's have consumed since it started.
+func (a *Agent) Spent() event.Usage { return a.budget.Spent() }
+
+func (c *choice) change(do func(*choice)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	do(c)
+}

@@ -1,0 +1,99 @@
+// Package cli is the command line: it parses, calls the app, and shows.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"belay/internal/app"
+	"belay/internal/config"
+	"belay/internal/printable"
+	"belay/internal/route"
+	"belay/internal/session"
+)
+
+// The exit statuses, beside 0.
+const (
+	exitFailed    = 1
+	exitUsage     = 2
+	exitStopped   = 3
+	exitCancelled = 130
+)
+
+// A cli is one invocation of belay.
+type cli struct {
+	host    app.Host
+	options app.Options
+	in      *os.File
+	// out and err cannot drive the terminal, whatever is written to them.
+	out, err io.Writer
+	// rawOut is for JSON, scripts and the terminal interface.
+	rawOut io.Writer
+}
+
+// Main runs one command and returns its exit status.
+func Main(args, env []string, stdin, stdout, stderr *os.File) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	c := &cli{host: app.Host{Env: env}, in: stdin, out: printable.Writer(stdout), err: printable.Writer(stderr), rawOut: stdout}
+	var err error
+	if c.host.Dir, err = os.Getwd(); err == nil { //nolint:forbidigo // the one place that asks
+		root := c.root()
+		root.SetArgs(args)
+		err = root.ExecuteContext(ctx)
+	}
+	if err == nil {
+		return 0
+	}
+	if err.Error() != "" {
+		fmt.Fprintln(c.err, "belay:", err)
+	}
+	if ctx.Err() != nil {
+		return exitCancelled
+	}
+	return exitStatus(err)
+}
+
+// An exit is an error with a status of its own. Its text may be empty.
+type exit struct {
+	status int
+	text   string
+}
+
+func (e exit) Error() string { return e.text }
+
+func exitStatus(err error) int {
+	if e, ok := errors.AsType[exit](err); ok {
+		return e.status
+	}
+	if is[app.UsageError](err) || is[*config.Error](err) || is[*route.SetupError](err) || errors.Is(err, session.ErrNotFound) {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// A handler is the body of a command that works on the project.
+type handler func(ctx context.Context, p *app.Project, args []string) error
+
+// inProject opens the project around a handler.
+func (c *cli) inProject(handle handler) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		p, err := app.Open(c.host, c.options)
+		if err != nil {
+			return err
+		}
+		return errors.Join(handle(cmd.Context(), p, args), p.Close())
+	}
+}

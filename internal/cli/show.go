@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+)
+
+// jsonFlag adds --json to a command.
+func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
+
+// printJSON writes one value for scripts.
+func printJSON[T any](c *cli, value T) error {
+	encoder := json.NewEncoder(c.rawOut)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// printList writes a listing as a JSON array or as a table with a row for each
+// item. With nothing to list, people are told empty instead.
+func printList[T any](c *cli, asJSON bool, items []T, empty string, row func(T) []string) error {
+	switch {
+	case asJSON:
+		return printJSON(c, append([]T{}, items...))
+	case len(items) == 0:
+		fmt.Fprintln(c.err, empty)
+		return nil
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, item := range items {
+		fmt.Fprintln(table, strings.Join(row(item), "\t"))
+	}
+	_ = table.Flush() // a Builder takes everything
+	_, err := io.WriteString(c.out, text.String())
+	return err
+}
