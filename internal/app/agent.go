@@ -61,6 +61,7 @@ func wiring() []func(*Agent) error {
 		(*Agent).wireTools,
 		(*Agent).wireOpening,
 		(*Agent).wireInstructions,
+		(*Agent).wireContextReport,
 	}
 }
 

@@ -60,10 +60,13 @@ func (a *Agent) ModelInfo(ctx context.Context) (model.Info, error) {
 func (a *Agent) SetModel(ctx context.Context, name string) error {
 	m, err := a.Router.Model(ctx, name)
 	if err == nil {
-		a.choice.change(func(c *choice) { c.model = m })
+		a.UseModel(m)
 	}
 	return err
 }
+
+// UseModel has m answer from the next turn on.
+func (a *Agent) UseModel(m model.Model) { a.choice.change(func(c *choice) { c.model = m }) }
 
 // Effort returns how hard the model is asked to think; see [model.Request].
 func (a *Agent) Effort() (effort string) {

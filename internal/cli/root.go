@@ -32,6 +32,7 @@ func (c *cli) root() *cobra.Command {
 	flags.StringVar(&c.options.Profile, "profile", "", "a named set of settings: readonly, workspace, full, or your own")
 	root.AddCommand(
 		c.runCommand(),
+		c.demoCommand(),
 		c.sessionsCommand(),
 		c.toolsCommand(),
 		c.doctorCommand(),
