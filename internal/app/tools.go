@@ -7,21 +7,11 @@ import (
 	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/model"
-	"belay/internal/proc"
-	"belay/internal/tool/files"
 	"belay/internal/tool/history"
 	"belay/internal/tool/planning"
-	"belay/internal/tool/shell"
 )
 
 func (a *Agent) wireTools() error {
-	outside := proc.NewLocal(a.Host.Env)
-	a.onClose(outside.Close)
-	a.Shell = shell.New(shell.Options{Runner: a.Runner, Outside: outside, Root: a.Root(), Outputs: a.Session.Outputs, Masker: a.Masker})
-	a.onClose(a.Shell.Close)
-
-	a.Tools.Add(files.Tools(files.Options{Workspace: a.Workspace})...)
-	a.Tools.Add(a.Shell.Tools()...)
 	a.Tools.Add(a.Dispatcher.Discovery()...)
 	a.Tools.Add(planning.Tools(a.Session, a.asker())...)
 	a.Tools.Add(history.Tools(a.Session, a.Sessions())...)
