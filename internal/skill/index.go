@@ -1,0 +1,46 @@
+package skill
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+)
+
+// indexBudget is the most bytes that the list of skills adds to a request.
+const indexBudget = 4000
+
+//go:embed index.txt
+var indexHeading string
+
+// Index tells a model which skills there are. To stay within its budget it
+// shortens the longest descriptions, then drops them all, then the last names.
+func (c *Catalog) Index() string {
+	for width := 1024; width >= 32; width -= width / 4 {
+		if text := index(c.Skills, width); len(text) <= indexBudget {
+			return text
+		}
+	}
+	for n := len(c.Skills); ; n-- {
+		text := index(c.Skills[:n], 0) + fmt.Sprintf("\nlist_skills describes all %d.", len(c.Skills))
+		if len(text) <= indexBudget {
+			return text
+		}
+	}
+}
+
+func index(skills []Skill, width int) string {
+	var text strings.Builder
+	text.WriteString(strings.TrimSpace(indexHeading))
+	for _, s := range skills {
+		text.WriteString("\n" + s.Name)
+		if width == 0 {
+			continue
+		}
+		summary := s.Summary()
+		if len(summary) > width {
+			summary = strings.ToValidUTF8(summary[:width], "") + "…"
+		}
+		text.WriteString(": " + summary)
+	}
+	return text.String()
+}
