@@ -7,11 +7,14 @@ import (
 	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/model"
+	"belay/internal/session"
+	"belay/internal/tool/files"
 	"belay/internal/tool/history"
 	"belay/internal/tool/planning"
 )
 
 func (a *Agent) wireTools() error {
+	a.Tools.Add(files.Tools(files.Options{Workspace: a.Workspace, History: session.All[event.ToolResult](a.Session)})...)
 	a.Tools.Add(a.Dispatcher.Discovery()...)
 	a.Tools.Add(planning.Tools(a.Session, a.asker())...)
 	a.Tools.Add(history.Tools(a.Session, a.Sessions())...)

@@ -4,6 +4,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"iter"
 
 	"belay/internal/event"
 	"belay/internal/tool"
@@ -13,8 +14,9 @@ import (
 // Options is what the tools work on.
 type Options struct {
 	Workspace *workspace.Workspace
-	// Reads is what the model read before its session was resumed.
-	Reads []event.FileSpan
+	// History, if set, has the results of a resumed session, which tell what
+	// the model has read. It is not looked at until the first edit.
+	History iter.Seq2[int64, event.ToolResult]
 }
 
 // A toolbox is the state that the tools of one agent share.
@@ -26,8 +28,7 @@ type toolbox struct {
 // Tools returns the file tools. They remember what the model has read, so each
 // agent needs its own.
 func Tools(o Options) []tool.Tool {
-	t := toolbox{o.Workspace, &seen{spans: map[string][]event.FileSpan{}}}
-	t.seen.add(o.Reads...)
+	t := toolbox{o.Workspace, &seen{spans: map[string][]event.FileSpan{}, history: o.History}}
 	return []tool.Tool{
 		tool.New("read_file", "Read a text file or an image. A long file comes in parts.", 0, t.readFile),
 		tool.New("search_files", "Search the contents of files. Gives path:line:text. Skips git-ignored files.", 0, t.searchFiles),

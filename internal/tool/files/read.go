@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -17,8 +16,6 @@ import (
 )
 
 const (
-	// maxImage is what stays under the strictest provider's 5 MB in base64.
-	maxImage = 3_750_000
 	// maxCounted is the largest file whose lines are counted for a note.
 	maxCounted = 32 << 20
 	maxPaths   = 50
@@ -55,11 +52,11 @@ func (t toolbox) read(ctx context.Context, path string, want lineRange, room int
 	defer f.Close()
 	in := bufio.NewReaderSize(f, int(min(info.Size()+1, 256<<10)))
 	head, _ := in.Peek(in.Size()) // an error shows again at the next read
-	kind := http.DetectContentType(head)
+	kind, isImage := event.ImageType(head)
 	switch {
 	case len(head) == 0:
 		return tool.Textf("[The file is empty.]"), nil
-	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) && edit.IsBinary(head):
+	case isImage && edit.IsBinary(head):
 		return t.readImage(path, kind, info.Size())
 	case edit.IsBinary(head):
 		return tool.Textf("[A binary file: %s, %d bytes. Use a command to inspect it.]", kind, info.Size()), nil
@@ -92,8 +89,8 @@ func (t toolbox) shown(p page, span event.FileSpan) tool.Result {
 }
 
 func (t toolbox) readImage(path, kind string, size int64) (tool.Result, error) {
-	if size > maxImage {
-		return tool.Result{}, fmt.Errorf("%s has %d bytes and a model takes %d; make a smaller copy", path, size, maxImage)
+	if size > event.MaxImageBytes {
+		return tool.Result{}, fmt.Errorf("%s has %d bytes and a model takes %d; make a smaller copy", path, size, event.MaxImageBytes)
 	}
 	data, err := t.ws.ReadFile(path)
 	if err != nil {

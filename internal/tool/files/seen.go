@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 
@@ -16,8 +17,10 @@ import (
 // seen is what the model knows of each file. It goes by content, so a new
 // time stamp means nothing, and a change under the same one is noticed.
 type seen struct {
-	mu    sync.Mutex
-	spans map[string][]event.FileSpan
+	mu       sync.Mutex
+	spans    map[string][]event.FileSpan
+	history  iter.Seq2[int64, event.ToolResult]
+	recalled sync.Once
 }
 
 func spanOf(path string, offset int64, data []byte) event.FileSpan {
@@ -36,6 +39,14 @@ func (s *seen) add(spans ...event.FileSpan) {
 	}
 }
 
+func (s *seen) recall() {
+	if s.history != nil {
+		for _, result := range s.history {
+			s.add(result.Reads...)
+		}
+	}
+}
+
 // wrote records that the model knows all of a file, which now holds data.
 func (s *seen) wrote(path string, data []byte) {
 	s.mu.Lock()
@@ -46,6 +57,7 @@ func (s *seen) wrote(path string, data []byte) {
 // check returns nil if the model has seen every byte of data, the content of
 // a file, and else says what it must read.
 func (s *seen) check(path string, data []byte) error {
+	s.recalled.Do(s.recall)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	spans := s.spans[path]

@@ -69,11 +69,9 @@ func (s *Searcher) Search(ctx context.Context, file io.Reader, found func(Line) 
 	switch {
 	case edit.IsBinary(head):
 		return nil
-	case edit.IsUTF16(head):
+	case edit.IsUTF16(head) || bytes.HasPrefix(head, []byte(edit.BOM)):
 		whole := io.MultiReader(bytes.NewReader(slices.Clone(head)), file)
 		file, n, err = transform.NewReader(whole, unicode.BOMOverride(transform.Nop)), 0, nil
-	case bytes.HasPrefix(head, []byte(edit.BOM)):
-		n = copy(head, head[len(edit.BOM):])
 	}
 	for number := 1; err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); {
 		end := n
