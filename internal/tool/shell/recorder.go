@@ -1,0 +1,91 @@
+package shell
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"sync"
+
+	"belay/internal/session"
+	"belay/internal/tool"
+)
+
+const (
+	// maxUnread is how much a command may print, unread, before it counts as a runaway.
+	maxUnread = 256 << 20
+	// recentSize is how far back a wait looks for its text.
+	recentSize = 256 << 10
+)
+
+// A recorder takes a command's output, makes it plain, then masks it (in that
+// order, as a colour may split a secret), and keeps what has not been read.
+type recorder struct {
+	mu       sync.Mutex
+	plain    plain
+	masked   io.WriteCloser
+	unread   unread
+	received int
+	fresh    func() *session.Output
+	stop     context.CancelCauseFunc
+}
+
+// unread is the end of a recorder's chain.
+type unread struct {
+	live   io.Writer
+	output *session.Output
+	recent []byte
+}
+
+func (u *unread) Write(p []byte) (int, error) {
+	_, _ = u.live.Write(p) // The record matters more than the display.
+	if u.recent = append(u.recent, p...); len(u.recent) > 2*recentSize {
+		u.recent = append(u.recent[:0], u.recent[len(u.recent)-recentSize:]...)
+	}
+	return u.output.Write(p)
+}
+
+func (s *Shell) newRecorder(call tool.Call, stop context.CancelCauseFunc) *recorder {
+	r := &recorder{stop: stop, fresh: func() *session.Output { return s.options.Outputs.New(call.Limit) }}
+	r.unread = unread{live: cmp.Or(call.Live, io.Discard), output: r.fresh()}
+	r.masked = s.options.Masker.Writer(&r.unread)
+	r.plain.out = r.masked
+	return r
+}
+
+func (r *recorder) Write(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.received += len(p); r.received > maxUnread {
+		r.stop(fmt.Errorf("it printed more than %d MB; send the output to a file", maxUnread>>20))
+	}
+	r.plain.write(p)
+	return len(p), nil
+}
+
+// Close passes on all that was held back.
+func (r *recorder) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.plain.flush()
+	_ = r.masked.Close()
+}
+
+// take returns what has come since the last take.
+func (r *recorder) take() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.plain.flushSettled()
+	text := r.unread.output.Text()
+	r.unread.output, r.unread.recent, r.received = r.fresh(), nil, 0
+	return text
+}
+
+// shows reports whether the recent unread output holds text.
+func (r *recorder) shows(text string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.plain.flushSettled()
+	return bytes.Contains(r.unread.recent, []byte(text))
+}

@@ -1,0 +1,102 @@
+package shell
+
+import (
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"belay/internal/git"
+	"belay/internal/proc"
+)
+
+// An interpreter is the program that reads scripts.
+type interpreter struct {
+	name   string
+	prefix []string
+	// linger, put before a script, keeps it alive while a child started with & is.
+	linger string
+}
+
+func (i interpreter) argv(script string) []string { return append(slices.Clip(i.prefix), script) }
+
+func posix(name, program string) interpreter {
+	return interpreter{name: name, prefix: []string{program, "-c", "--"}, linger: "trap wait EXIT; "}
+}
+
+func findInterpreter(env proc.Env) interpreter {
+	if runtime.GOOS == "windows" {
+		return findOnWindows(env)
+	}
+	if _, err := env.LookPath("bash"); err == nil {
+		return posix("bash", "bash")
+	}
+	return posix("POSIX sh", "sh")
+}
+
+// findOnWindows looks for bash beside git, since the one on the PATH is often
+// WSL's, which sees other files.
+func findOnWindows(env proc.Env) interpreter {
+	if path, err := env.LookPath("git"); err == nil {
+		for _, bin := range []string{"../../bin", "../../../bin"} {
+			if bash, err := (proc.Env{"PATH=" + filepath.Join(path, bin)}).LookPath("bash"); err == nil {
+				return posix("Git Bash", bash)
+			}
+		}
+	}
+	return interpreter{name: "PowerShell", prefix: []string{"powershell", "-NoProfile", "-NonInteractive", "-Command"}}
+}
+
+// join returns the shell text that means argv.
+func join(argv []string) string {
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		// Only NUL cannot be quoted, and no process starts with one in its arguments.
+		words[i], _ = syntax.Quote(arg, syntax.LangBash)
+	}
+	return strings.Join(words, " ")
+}
+
+// calls returns the simple commands of a script, at any depth.
+func calls(script string) (found []*syntax.CallExpr) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return nil
+	}
+	for node := range syntax.Preorder(file) {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			found = append(found, call)
+		}
+	}
+	return found
+}
+
+// remoteCommands returns the words of each [git.IsRemote] command in a script.
+// What is known only once the script runs counts as empty.
+func remoteCommands(script string) (commands [][]string) {
+	for _, call := range calls(script) {
+		argv := make([]string, len(call.Args))
+		for i, word := range call.Args {
+			fields, _ := expand.Fields(&expand.Config{ProcSubst: noProcess}, word)
+			argv[i] = strings.Join(fields, " ")
+		}
+		if git.IsRemote(argv) {
+			commands = append(commands, argv)
+		}
+	}
+	return commands
+}
+
+func noProcess(*syntax.ProcSubst) (string, error) { return "", nil }
+
+func changesFolder(script string) bool {
+	if !strings.Contains(script, "cd") && !strings.Contains(script, "pushd") {
+		return false
+	}
+	return slices.ContainsFunc(calls(script), func(call *syntax.CallExpr) bool {
+		return call.Args[0].Lit() == "cd" || call.Args[0].Lit() == "pushd"
+	})
+}
