@@ -10,12 +10,12 @@ import (
 // CleanEnv returns env without credentials and the sockets of agents that hold
 // them. The variables named in keep stay whatever they hold.
 func CleanEnv(env proc.Env, keep ...string) proc.Env {
-	var shapes Masker
+	tokens := NewMasker()
 	// A later entry wins, so dropping only that one would bring back an earlier value.
 	dropped := map[string]bool{}
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
-		if isAgent(name) || namesSecret(name) && !isSwitch(value) || shapes.Find(value) != nil {
+		if isAgent(name) || namesSecret(name) && !isSwitch(value) || tokens.Find(value) != nil {
 			dropped[name] = !slices.Contains(keep, name)
 		}
 	}
@@ -36,24 +36,50 @@ func isAgent(name string) bool {
 	return strings.HasPrefix(name, "OP_SESSION_")
 }
 
-// namesSecret reports whether the name of a variable or setting says that its value is a credential.
+// words splits the name of a variable or setting.
+func words(name string) []string {
+	return strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return r < 'A' || r > 'Z' })
+}
+
+// namesSecret reports whether a name says that its value is a credential.
 func namesSecret(name string) bool {
-	words := strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return r < 'A' || r > 'Z' })
-	if len(words) == 0 || slices.Contains(words, "PUBLIC") || slices.Contains(words, "PUBLISHABLE") {
+	parts := words(name)
+	if len(parts) == 0 || namesPublic(name) {
 		return false
 	}
-	switch words[len(words)-1] {
-	case "KEY", "KEYS", "PASS", "PAT", "PW", "AUTH", "AUTHORIZATION", "SALT", "PEPPER", "DSN", "COOKIE", "WEBHOOK":
+	switch parts[len(parts)-1] {
+	case "KEY", "KEYS", "PASS", "PAT", "PW", "AUTH", "AUTHORIZATION", "SALT", "PEPPER", "DSN", "COOKIE":
 		return !strings.HasPrefix(name, "GIT_CONFIG_KEY_")
 	case "PWD":
-		return len(words) > 1
-	case "FILE", "PATH", "DIR", "NAME", "TYPE", "TTL", "LENGTH", "LIMIT", "HEADER", "URL", "URI", "ENDPOINT", "HOST":
-		return slices.Contains(words, "WEBHOOK")
+		return len(parts) > 1
 	}
-	joined := strings.Join(words, "")
-	return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, "TOKEN") }) ||
-		slices.ContainsFunc([]string{"SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY", "ACCESSKEY", "PRIVATEKEY"},
-			func(word string) bool { return strings.Contains(joined, word) })
+	joined := strings.Join(parts, "")
+	return slices.ContainsFunc(parts, func(word string) bool { return strings.HasSuffix(word, "TOKEN") }) ||
+		slices.ContainsFunc([]string{
+			"SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY", "ACCESSKEY", "ACCOUNTKEY", "PRIVATEKEY", "WEBHOOK",
+		}, func(word string) bool { return strings.Contains(joined, word) })
+}
+
+// namesPublic reports whether a name says that its value identifies or locates something.
+func namesPublic(name string) bool {
+	parts := words(name)
+	if len(parts) == 0 || slices.Contains(parts, "WEBHOOK") || strings.HasSuffix(name, "ACCESS_KEY_ID") {
+		return false
+	}
+	switch parts[len(parts)-1] {
+	case "ID", "NAME", "TYPE", "SHA", "COMMIT", "VERSION", "MODEL", "BUCKET", "FILE", "PATH", "DIR", "TTL", "LENGTH",
+		"LIMIT", "URL", "URI", "ENDPOINT", "HOST":
+		return true
+	}
+	return slices.Contains(parts, "PUBLIC") || slices.Contains(parts, "PUBLISHABLE")
+}
+
+// namesLookupKey reports whether a name is that of a key in a table or cache, which opens nothing.
+func namesLookupKey(name string) bool {
+	parts := words(name)
+	return len(parts) > 1 && parts[len(parts)-1] == "KEY" && slices.Contains([]string{
+		"SORT", "CACHE", "PARTITION", "PRIMARY", "FOREIGN", "ROUTING", "STORAGE", "PROJECT", "OBJECT", "HASH", "RANGE",
+	}, parts[len(parts)-2])
 }
 
 func isSwitch(value string) bool {

@@ -1,90 +1,139 @@
 package secret
 
 import (
-	"io"
+	"encoding/json"
+	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"belay/internal/proc"
 )
 
-const mask = "[masked:secret]"
+// A mask reads [masked:NAME], which needs no escaping in JSON.
+const (
+	maskOpen  = "[masked:"
+	maskClose = "]"
+	// unnamed stands for the name of a secret that came without one.
+	unnamed = "SECRET"
+)
 
 // HasMask reports whether text holds a mask, which must never be written to a file.
-func HasMask(text string) bool { return strings.Contains(text, mask) }
+func HasMask(text string) bool {
+	for {
+		_, rest, found := strings.Cut(text, maskOpen)
+		if !found {
+			return false
+		}
+		text = strings.TrimLeft(rest, nameLetters)
+		if len(text) < len(rest) && strings.HasPrefix(text, maskClose) {
+			return true
+		}
+	}
+}
 
-// A Masker replaces secrets in text. It is safe for concurrent use.
+// A Masker hides the values that it has learned and any token of a well-known
+// shape. It never forgets a value, and it is safe for concurrent use.
 type Masker struct {
-	mu     sync.Mutex
-	values []string
+	mu sync.Mutex
+	// names gives, for each spelling of a secret, the name in its mask.
+	names map[string]string
+	// built is nil from a change of names until the next search.
+	built atomic.Pointer[index]
+	files atomic.Pointer[watcher]
 }
 
 // NewMasker returns a masker that knows no values yet.
-func NewMasker() *Masker { return &Masker{} }
+func NewMasker() *Masker { return &Masker{names: map[string]string{}} }
 
-// Add makes values known as secrets.
+// Add learns credentials. A plain value, such as a common word, is left alone.
 func (m *Masker) Add(values ...string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	for _, value := range values {
-		if len(value) >= 8 {
-			m.values = append(m.values, value)
-		}
+		m.learnCredential(unnamed, value)
 	}
 }
 
 // AddEnv learns the credentials in an environment.
 func (m *Masker) AddEnv(env proc.Env) {
 	for _, entry := range env {
-		if name, value, _ := strings.Cut(entry, "="); namesSecret(name) {
-			m.Add(value)
-		}
+		name, value, _ := strings.Cut(entry, "=")
+		m.learnSetting(name, value)
 	}
 }
 
-// AddFile learns the credentials in the text of a secret file.
-func (m *Masker) AddFile(path, text string) { m.AddEnv(strings.Split(text, "\n")) }
-
-// A Match is a secret found in a text.
-type Match struct {
-	Start, End int
-	// Name is the variable that held the secret, or the kind of token.
-	Name string
-}
-
-// Find returns the secrets in text.
-func (m *Masker) Find(text string) (found []Match) {
+// remember records a value as it is, and as JSON and URLs spell it.
+func (m *Masker) remember(name, value string) {
+	// A match that ended in half an escape would break the JSON around it.
+	value = strings.Trim(value, `\"`)
+	if len(value) < shortestSecret || HasMask(value) {
+		return
+	}
+	quoted, _ := json.Marshal(value) // a string always encodes
+	escaped := string(quoted[1 : len(quoted)-1])
+	lightly := strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(escaped)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, value := range m.values {
-		if i := strings.Index(text, value); i >= 0 {
-			found = append(found, Match{i, i + len(value), "secret"})
+	for _, spelling := range []string{value, escaped, lightly, url.QueryEscape(value)} {
+		if m.names[spelling] == "" {
+			m.names[spelling] = maskName(name)
+			m.built.Store(nil)
 		}
 	}
+}
+
+// maskName returns the end of a setting's name in the letters that a mask may hold.
+func maskName(name string) string {
+	name = strings.ToUpper(name)
+	name = strings.NewReplacer("-", "_", ".", "_").Replace(name)
+	name = strings.Trim(name[len(strings.TrimRight(name, nameLetters)):], "_")
+	if name == "" || isRandom(name) {
+		return unnamed
+	}
+	return name
+}
+
+func (m *Masker) index() *index {
+	if built := m.built.Load(); built != nil {
+		return built
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	built := newIndex(m.names)
+	m.built.Store(built)
+	return built
+}
+
+// A Match is a secret at text[Start:End].
+type Match struct {
+	Start, End int
+	// Name is the setting that held the secret, or the kind of token.
+	Name string
+	// lead is where the text that gave the secret away begins.
+	lead int
+}
+
+// Find returns the secrets in text, in order and without overlap.
+func (m *Masker) Find(text string) []Match {
+	found, _ := m.index().search(text, 0, true)
 	return found
 }
 
-// Mask returns text with each secret replaced by a mask.
+// Mask returns text with a mask in place of each secret. Masked text passes
+// unchanged, and JSON stays valid.
 func (m *Masker) Mask(text string) string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, value := range m.values {
-		text = strings.ReplaceAll(text, value, mask)
+	found := m.Find(text)
+	if found == nil {
+		return text
 	}
-	return text
+	return string(appendMasked(make([]byte, 0, len(text)), text, 0, found))
 }
 
-// Writer masks what is written to w. Close flushes it and leaves w open.
-func (m *Masker) Writer(w io.Writer) io.WriteCloser { return writer{m, w} }
-
-type writer struct {
-	masker *Masker
-	out    io.Writer
+// appendMasked appends text[from:] with the matches replaced.
+func appendMasked(out []byte, text string, from int, found []Match) []byte {
+	for _, match := range found {
+		out = append(out, text[from:match.Start]...)
+		out = append(out, maskOpen+match.Name+maskClose...)
+		from = match.End
+	}
+	return append(out, text[from:]...)
 }
-
-func (w writer) Write(p []byte) (int, error) {
-	_, err := io.WriteString(w.out, w.masker.Mask(string(p)))
-	return len(p), err
-}
-
-func (writer) Close() error { return nil }

@@ -1,0 +1,140 @@
+package secret
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"belay/internal/disk"
+)
+
+const (
+	// mostFolders bounds the search of a workspace. The shallowest come first.
+	mostFolders = 20_000
+	largestFile = 1 << 20
+	// restPerPath spaces out polls, so that they take about a twentieth of the time.
+	restPerPath = 30 * time.Microsecond
+)
+
+// Watch learns the secret files under roots, ignored by git or not, and keeps
+// track of them. It reads those at the top itself and leaves the folders below
+// to the background, for which [Masker.Refresh] and [Masker.Poll] wait.
+func (m *Masker) Watch(roots ...string) {
+	w := &watcher{masker: m, known: map[string]bool{}}
+	for _, root := range roots {
+		w.track(root, true)
+	}
+	for i := range len(w.entries) {
+		w.visit(w.entries[i])
+	}
+	for _, e := range w.entries {
+		if !e.folder {
+			w.visit(e)
+		}
+	}
+	w.mu.Lock()
+	m.files.Store(w)
+	go func() {
+		defer w.mu.Unlock()
+		w.sweep()
+	}()
+}
+
+// Refresh returns once the masker knows what the watched files hold now.
+func (m *Masker) Refresh() { m.catchUp(true) }
+
+// Poll is [Masker.Refresh] for frequent use. It does nothing just after one:
+// for 30 ms in a workspace of a thousand folders.
+func (m *Masker) Poll() { m.catchUp(false) }
+
+func (m *Masker) catchUp(always bool) {
+	w := m.files.Load()
+	if w == nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if always || time.Since(w.swept) > time.Duration(len(w.entries))*restPerPath {
+		w.sweep()
+	}
+}
+
+// A watcher notices new secret files by the times of their folders, so a sweep
+// costs one stat for each folder and none for ordinary files.
+type watcher struct {
+	masker  *Masker
+	mu      sync.Mutex
+	entries []*entry
+	known   map[string]bool
+	swept   time.Time
+}
+
+// An entry is a folder or a secret file, as it was when last read.
+type entry struct {
+	path   string
+	folder bool
+	// seen is nil when the entry must be read again.
+	seen fs.FileInfo
+}
+
+func (w *watcher) track(path string, folder bool) {
+	if !w.known[path] && (!folder || len(w.entries) < mostFolders) {
+		w.known[path] = true
+		w.entries = append(w.entries, &entry{path: path, folder: folder})
+	}
+}
+
+func (w *watcher) sweep() {
+	for i := 0; i < len(w.entries); i++ { // the list grows on the way
+		w.visit(w.entries[i])
+	}
+	w.swept = time.Now()
+}
+
+// visit reads an entry if it has changed. What belay cannot read, its commands cannot print.
+func (w *watcher) visit(e *entry) {
+	info, err := os.Stat(e.path)
+	if err != nil || e.seen != nil && os.SameFile(info, e.seen) && info.ModTime().Equal(e.seen.ModTime()) && info.Size() == e.seen.Size() {
+		return
+	}
+	e.seen = info
+	if isFresh(info.ModTime()) {
+		e.seen = nil
+	}
+	if info.IsDir() && e.folder {
+		w.list(e.path)
+	} else if info.Mode().IsRegular() && info.Size() <= largestFile && IsFile(e.path) {
+		text, _ := disk.ReadText(e.path)
+		w.masker.AddFile(e.path, text)
+	}
+}
+
+// isFresh reports whether a further change could still get the same time stamp.
+func isFresh(modified time.Time) bool {
+	tick := 20 * time.Millisecond
+	if modified.Nanosecond() == 0 {
+		tick = 2 * time.Second
+	}
+	return time.Since(modified).Abs() < tick
+}
+
+func (w *watcher) list(folder string) {
+	children, _ := os.ReadDir(folder)
+	for _, child := range children {
+		path := folder + string(filepath.Separator) + child.Name()
+		if child.IsDir() && !holdsOthersCode(child.Name()) || !child.IsDir() && IsFile(path) {
+			w.track(path, child.IsDir())
+		}
+	}
+}
+
+func holdsOthersCode(folder string) bool {
+	switch folder {
+	case ".git", ".hg", ".svn", "node_modules", "bower_components", "vendor", "site-packages", ".venv", "venv", ".tox",
+		"__pycache__", ".mypy_cache", ".cache", ".gradle", ".next", ".terraform", ".yarn", "target", "Pods":
+		return true
+	}
+	return false
+}
