@@ -14,19 +14,20 @@ type pattern struct {
 	lead, name string
 	// measure is nil for a known value.
 	measure measurer
+	// word is set when the lead counts only at the beginning of a word.
+	word bool
 }
 
 // An index finds any number of patterns in one pass. It never changes once built.
 type index struct {
 	// filter rules out nearly every position with one load.
-	filter   [1 << 15]bool
+	filter [1 << 15]bool
+	// patterns are listed under their key, and under its beginnings for the end of a stream.
 	patterns map[string][]pattern
-	// stubs are the beginnings of patterns that are too short to be keys.
-	stubs map[string]bool
 }
 
 func newIndex(names map[string]string) *index {
-	x := &index{patterns: map[string][]pattern{}, stubs: map[string]bool{}}
+	x := &index{patterns: map[string][]pattern{}}
 	for value, name := range names {
 		x.add(pattern{lead: value, name: name})
 	}
@@ -39,8 +40,9 @@ func newIndex(names map[string]string) *index {
 func (x *index) add(p pattern) {
 	key := p.lead[:keyLen]
 	x.filter[slot(uint32(key[0])<<16|uint32(key[1])<<8|uint32(key[2]))] = true
-	x.patterns[key] = append(x.patterns[key], p)
-	x.stubs[key[:1]], x.stubs[key[:2]] = true, true
+	for ; key != ""; key = key[:len(key)-1] {
+		x.patterns[key] = append(x.patterns[key], p)
+	}
 }
 
 // slot hashes the low three bytes of window.
@@ -70,9 +72,9 @@ func (x *index) search(text string, from int, whole bool) (found []Match, settle
 			s.try(p, at)
 		}
 	}
-	for at := max(from, len(text)-keyLen+1); at < len(text); at++ {
-		if x.stubs[text[at:]] {
-			s.await(at)
+	for at := max(from, len(text)-keyLen+1); at < len(text) && !whole; at++ {
+		for _, p := range x.patterns[text[at:]] {
+			s.try(p, at)
 		}
 	}
 	return s.finish()
@@ -97,6 +99,7 @@ func (s *scan) await(at int) {
 
 func (s *scan) try(p pattern, at int) {
 	switch rest := s.text[at:]; {
+	case p.word && !beginsWord(s.text, at):
 	case !strings.HasPrefix(rest, p.lead):
 		if strings.HasPrefix(p.lead, rest) {
 			s.await(at)

@@ -28,10 +28,10 @@ const (
 // shapes lists the tokens that their issuers made recognisable.
 func shapes() []pattern {
 	all := []pattern{
-		{"://", "PASSWORD", urlPassword},
-		{"PRIVATE KEY-----", "PRIVATE_KEY", keyBlock},
-		{"PRIVATE KEY BLOCK-----", "PRIVATE_KEY", keyBlock},
-		{"eyJ", "JWT", webToken},
+		{"://", "PASSWORD", urlPassword, false},
+		{"PRIVATE KEY-----", "PRIVATE_KEY", keyBlock, false},
+		{"PRIVATE KEY BLOCK-----", "PRIVATE_KEY", keyBlock, false},
+		{"eyJ", "JWT", webToken, true},
 	}
 	for _, kind := range []struct {
 		name, leads, letters string
@@ -52,7 +52,7 @@ func shapes() []pattern {
 		{"TOKEN", "dop_v1_ shpat_ hvs. dckr_pat_ lin_api_ AGE-SECRET-KEY-1", urlSafe, 24},
 	} {
 		for lead := range strings.FieldsSeq(kind.leads) {
-			all = append(all, pattern{lead, kind.name, token(kind.letters, kind.shortest)})
+			all = append(all, pattern{lead, kind.name, token(kind.letters, kind.shortest), true})
 		}
 	}
 	return all
@@ -67,9 +67,6 @@ func runEnd(text string, at int, letters string) int {
 // token measures a lead followed by enough letters that look drawn by chance.
 func token(letters string, shortest int) measurer {
 	return func(text string, at, body int) extent {
-		if !beginsWord(text, at) {
-			return extent{}
-		}
 		end := runEnd(text, body, letters)
 		if end-body < shortest || !isDrawn(text[body:end]) {
 			return extent{read: end}
@@ -102,9 +99,6 @@ func beginsWord(text string, at int) bool {
 
 // webToken measures header.payload.signature, where the first two encode JSON objects.
 func webToken(text string, at, body int) extent {
-	if !beginsWord(text, at) {
-		return extent{}
-	}
 	read := runEnd(text, body, urlSafe+".")
 	whole := strings.TrimRight(text[at:read], ".")
 	parts := strings.SplitN(whole, ".", 3)
@@ -129,7 +123,7 @@ func urlPassword(text string, _, body int) extent {
 // its lines. A quote ends it, so that it never spans two strings of a program.
 func keyBlock(text string, at, body int) extent {
 	const shortestLine, longestGap = 40, 200
-	if !strings.Contains(text[max(0, at-lookBehind):at], "BEGIN ") {
+	if before := text[max(0, at-lookBehind):at]; strings.LastIndex(before, "BEGIN ") <= strings.LastIndex(before, "END ") {
 		return extent{}
 	}
 	e := extent{start: body, end: body, read: body}
@@ -141,8 +135,10 @@ func keyBlock(text string, at, body int) extent {
 				e.start = e.read
 			}
 			e.end = end
-		case strings.HasPrefix(text[e.read:], "-----END") && e.end > body:
-			e.end = e.read
+		case strings.HasPrefix(text[e.read:], "-----END"):
+			if e.end > body {
+				e.end = e.read
+			}
 			return e
 		case text[e.read] == '"' && !escapes(text, e.read-1):
 			return e
