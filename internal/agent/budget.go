@@ -60,7 +60,12 @@ func (m metered) Stream(ctx context.Context, req model.Request, sink event.Sink)
 	if err := m.budget.check(m.Info(ctx)); err != nil {
 		return event.Reply{}, err
 	}
-	reply, err := m.Model.Stream(ctx, req, sink)
+	reply, err := m.Model.Stream(ctx, req, func(body event.Body) {
+		if failed, ok := body.(event.Spent); ok {
+			m.budget.charge(failed.Usage)
+		}
+		sink(body)
+	})
 	m.budget.charge(reply.Usage)
 	return reply, err
 }

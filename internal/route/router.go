@@ -7,6 +7,11 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/http"
+	"slices"
+	"sync"
+
+	"charm.land/catwalk/pkg/catwalk"
 
 	"belay/internal/config"
 	"belay/internal/model"
@@ -23,20 +28,67 @@ type Options struct {
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
-// A Router finds models by name. It is safe for concurrent use.
-type Router struct{ opts Options }
+// A Router finds models by name. It is safe for concurrent use, and the chains
+// that it returns share its connections, its limits and what it has learned.
+type Router struct {
+	opts   Options
+	client func() (*http.Client, error)
 
-// New returns a Router. It does no I/O.
-func New(opts Options) *Router { return &Router{opts} }
-
-// Model returns the chain that answers to a name: "" for the default, a tier
-// (small, medium or large), MODEL or PROVIDER/MODEL.
-func (r *Router) Model(ctx context.Context, name string) (model.Model, error) {
-	return nil, &SetupError{Unconfigured: true, Text: fmt.Sprintf("no provider serves %q", name)}
+	providers memo[*provider]
+	members   memo[*member]
+	// found holds the provider that answers when none is named.
+	found memo[*provider]
+	saved memo[logins]
+	// offered holds the first model of each server that was asked for one.
+	offered    memo[string]
+	catalogues memo[[]catwalk.Model]
 }
 
-// Keys returns every key that the router knows, so that they can be masked.
-func (r *Router) Keys() []string { return nil }
+// New returns a Router. It does no I/O.
+func New(opts Options) *Router {
+	return &Router{opts: opts, client: sync.OnceValues(opts.newClient)}
+}
+
+// Model returns the chain that answers to a name: "" for the default, a tier
+// (small, medium or large), MODEL or PROVIDER/MODEL. Settings that lead
+// nowhere give a [*SetupError].
+func (r *Router) Model(ctx context.Context, name string) (model.Model, error) {
+	head, err := r.resolve(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	first, err := r.member(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	backups, err := r.backups(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	return &chain{
+		router:  r,
+		policy:  newPolicy(r.opts.Settings.Fallback),
+		targets: append([]target{head}, backups...),
+		head:    first,
+		current: first,
+	}, nil
+}
+
+// backups returns the fallback chain without the entries that head stands for.
+func (r *Router) backups(ctx context.Context, head target) ([]target, error) {
+	var targets []target
+	for i, link := range r.opts.Settings.Fallback.Chain {
+		t, err := r.resolveLink(ctx, link)
+		if err != nil {
+			return nil, setupErrorf("entry %d of fallback.chain: %v", i+1, err)
+		}
+		isHead := t.provider.name == head.provider.name && (link.Model == "" || t.model == head.model)
+		if !isHead && !slices.Contains(targets, t) {
+			targets = append(targets, t)
+		}
+	}
+	return targets, nil
+}
 
 // A SetupError says that the settings lead to no model, and how to mend them.
 type SetupError struct {
@@ -46,3 +98,35 @@ type SetupError struct {
 }
 
 func (e *SetupError) Error() string { return e.Text }
+
+func setupErrorf(format string, args ...any) error {
+	return &SetupError{Text: fmt.Sprintf(format, args...)}
+}
+
+// A memo remembers what was built for each key. A failure is not remembered.
+type memo[V any] struct {
+	mu     sync.Mutex
+	values map[string]V
+}
+
+func (m *memo[V]) get(key string, build func() (V, error)) (V, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if value, ok := m.values[key]; ok {
+		return value, nil
+	}
+	value, err := build()
+	if err == nil {
+		if m.values == nil {
+			m.values = map[string]V{}
+		}
+		m.values[key] = value
+	}
+	return value, err
+}
+
+func (m *memo[V]) clear() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.values = nil
+}

@@ -1,0 +1,82 @@
+package route
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"net"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"belay/internal/disk"
+)
+
+const connectTimeout = 20 * time.Second
+
+// newClient returns the one HTTP client of a router. It has no overall
+// timeout, because a reply may stream for as long as it likes.
+func (o Options) newClient() (*http.Client, error) {
+	roots, err := o.roots()
+	if err != nil {
+		return nil, err
+	}
+	dial := o.Dial
+	if dial == nil {
+		dial = (&net.Dialer{Timeout: connectTimeout}).DialContext
+	}
+	return &http.Client{
+		Transport: &http.Transport{
+			Proxy:               o.proxy(),
+			DialContext:         dial,
+			TLSClientConfig:     &tls.Config{RootCAs: roots},
+			TLSHandshakeTimeout: connectTimeout,
+			ForceAttemptHTTP2:   true,
+			HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+			MaxIdleConnsPerHost: defaultInFlight,
+			IdleConnTimeout:     90 * time.Second,
+		},
+		// A redirect could take the key to another host.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, nil
+}
+
+// proxy follows the usual variables. Loopback addresses always go direct.
+func (o Options) proxy() func(*http.Request) (*url.URL, error) {
+	get := func(name string) string { return cmp.Or(o.Env.Get(name), o.Env.Get(strings.ToLower(name))) }
+	choose := (&httpproxy.Config{
+		HTTPProxy:  cmp.Or(get("HTTP_PROXY"), get("ALL_PROXY")),
+		HTTPSProxy: cmp.Or(get("HTTPS_PROXY"), get("ALL_PROXY")),
+		NoProxy:    get("NO_PROXY"),
+	}).ProxyFunc()
+	return func(req *http.Request) (*url.URL, error) { return choose(req.URL) }
+}
+
+// roots returns the system's authorities with the configured ones. With none
+// configured it returns nil, so the system's are read only for an https request.
+func (o Options) roots() (*x509.CertPool, error) {
+	if len(o.Settings.CAFiles) == 0 {
+		return nil, nil
+	}
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, setupErrorf("read the system's certificates: %v", err)
+	}
+	for _, path := range o.Settings.CAFiles {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(o.Home, path)
+		}
+		text, err := disk.ReadText(path)
+		if err != nil {
+			return nil, setupErrorf("caFiles: %v", err)
+		}
+		if !pool.AppendCertsFromPEM([]byte(text)) {
+			return nil, setupErrorf("caFiles: %s holds no PEM certificate", path)
+		}
+	}
+	return pool, nil
+}
