@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -90,7 +89,7 @@ func (g Git) localReceiver(ctx context.Context, argv []string) (setting, bool) {
 	if argv[0] != "git" || hasOption(argv[2:], "o", "push-option", "repo") {
 		return setting{}, false // Their values could be mistaken for the remote.
 	}
-	remote := g.pushRemote(ctx, argv[2:])
+	remote := g.destination(ctx, argv[2:])
 	url, err := g.inquire(ctx, nil, "remote", "get-url", "--push", "--all", "--", remote)
 	folder := strings.TrimPrefix(strings.TrimSuffix(url, "\n"), "file://")
 	if err != nil || strings.ContainsAny(folder[len(filepath.VolumeName(folder)):], ":\n") {
@@ -105,15 +104,23 @@ func (g Git) localReceiver(ctx context.Context, argv []string) (setting, bool) {
 	return setting{key: "remote." + remote + ".receivepack", value: command}, true
 }
 
-func (g Git) pushRemote(ctx context.Context, args []string) string {
+func (g Git) destination(ctx context.Context, args []string) string {
 	if i := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") }); i >= 0 {
 		return args[i]
 	}
-	branch, _ := g.Line(ctx, "symbolic-ref", "--quiet", "HEAD")
-	section := "branch." + strings.TrimPrefix(branch, "refs/heads/")
-	get := func(key string) string {
-		value, _ := g.Line(ctx, "config", "--get", key)
-		return value
+	branch, _ := g.Line(ctx, "branch", "--show-current")
+	return g.PushRemote(ctx, branch)
+}
+
+// PushRemote returns the remote to which git would push a branch.
+func (g Git) PushRemote(ctx context.Context, branch string) string {
+	for _, key := range []string{"branch." + branch + ".pushRemote", "remote.pushDefault", "branch." + branch + ".remote"} {
+		if remote, _ := g.Line(ctx, "config", "--get", key); remote != "" {
+			return remote
+		}
 	}
-	return cmp.Or(get(section+".pushRemote"), get("remote.pushDefault"), get(section+".remote"), "origin")
+	if remotes, _ := g.inquire(ctx, nil, "remote"); strings.Count(remotes, "\n") == 1 {
+		return strings.TrimSpace(remotes)
+	}
+	return "origin"
 }

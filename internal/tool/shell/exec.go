@@ -116,7 +116,7 @@ type run struct {
 
 func (s *Shell) start(ctx context.Context, call tool.Call, c Command) (*run, error) {
 	ctx, stop := withLimit(ctx, c.Timeout)
-	r := &run{stop: stop, output: s.newRecorder(call, stop)}
+	r := &run{stop: stop, output: s.newRecorder(call)}
 	spec := proc.Spec{
 		Argv: c.Argv, Dir: cmp.Or(c.Dir, s.options.Root), Env: unattended().With(c.Env...),
 		Stdin: c.Stdin, Stdout: cmp.Or[io.Writer](c.Stdout, r.output), Stderr: r.output,

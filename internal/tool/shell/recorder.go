@@ -3,8 +3,6 @@ package shell
 import (
 	"bytes"
 	"cmp"
-	"context"
-	"fmt"
 	"io"
 	"sync"
 
@@ -12,23 +10,17 @@ import (
 	"belay/internal/tool"
 )
 
-const (
-	// maxUnread is how much a command may print, unread, before it counts as a runaway.
-	maxUnread = 256 << 20
-	// recentSize is how far back a wait looks for its text.
-	recentSize = 256 << 10
-)
+// recentSize is how far back a wait looks for its text.
+const recentSize = 256 << 10
 
 // A recorder takes a command's output, makes it plain, then masks it (in that
 // order, as a colour may split a secret), and keeps what has not been read.
 type recorder struct {
-	mu       sync.Mutex
-	plain    plain
-	masked   io.WriteCloser
-	unread   unread
-	received int
-	fresh    func() *session.Output
-	stop     context.CancelCauseFunc
+	mu     sync.Mutex
+	plain  plain
+	masked io.WriteCloser
+	unread unread
+	fresh  func() *session.Output
 }
 
 // unread is the end of a recorder's chain.
@@ -46,8 +38,8 @@ func (u *unread) Write(p []byte) (int, error) {
 	return u.output.Write(p)
 }
 
-func (s *Shell) newRecorder(call tool.Call, stop context.CancelCauseFunc) *recorder {
-	r := &recorder{stop: stop, fresh: func() *session.Output { return s.options.Outputs.New(call.Limit) }}
+func (s *Shell) newRecorder(call tool.Call) *recorder {
+	r := &recorder{fresh: func() *session.Output { return s.options.Outputs.New(call.Limit) }}
 	r.unread = unread{live: cmp.Or(call.Live, io.Discard), output: r.fresh()}
 	r.masked = s.options.Masker.Writer(&r.unread)
 	r.plain.out = r.masked
@@ -57,9 +49,6 @@ func (s *Shell) newRecorder(call tool.Call, stop context.CancelCauseFunc) *recor
 func (r *recorder) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.received += len(p); r.received > maxUnread {
-		r.stop(fmt.Errorf("it printed more than %d MB; send the output to a file", maxUnread>>20))
-	}
 	r.plain.write(p)
 	return len(p), nil
 }
@@ -78,7 +67,7 @@ func (r *recorder) take() string {
 	defer r.mu.Unlock()
 	r.plain.flushSettled()
 	text := r.unread.output.Text()
-	r.unread.output, r.unread.recent, r.received = r.fresh(), nil, 0
+	r.unread.output, r.unread.recent = r.fresh(), nil
 	return text
 }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"strings"
 	"testing"
@@ -172,18 +171,6 @@ func TestJobThatEndsInAmpersandCanBeStopped(t *testing.T) {
 	f.expect("wait_job", waitArgs{ID: 1, Until: "up"}, "is running")
 	if got := f.expect("stop_job", jobArgs{ID: 1}, "bye\n[job 1 ended, stopped: as asked]"); got.Failed {
 		t.Error("a stop that worked counts as a failure")
-	}
-}
-
-func TestRunawayOutputIsStopped(t *testing.T) {
-	var cause error
-	r := newFixture(t).newRecorder(tool.Call{Limit: 100}, func(err error) { cause = err })
-	r.received = maxUnread - 1
-	if io.WriteString(r, "y"); cause != nil {
-		t.Fatal(cause)
-	}
-	if io.WriteString(r, "y"); cause == nil {
-		t.Error("the command goes on")
 	}
 }
 
