@@ -59,6 +59,8 @@ func wiring() []func(*Agent) error {
 		(*Agent).wireTools,
 		(*Agent).wireOpening,
 		(*Agent).wireInstructions,
+		(*Agent).wireSkills,
+		(*Agent).wireTrust,
 		(*Agent).wireContextReport,
 	}
 }

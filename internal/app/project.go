@@ -18,6 +18,7 @@ import (
 	"belay/internal/secret"
 	"belay/internal/session"
 	"belay/internal/tool"
+	"belay/internal/trust"
 	"belay/internal/workspace"
 )
 
@@ -85,6 +86,7 @@ type Project struct {
 	Settings  *config.Loaded
 	Router    *route.Router
 	Masker    *secret.Masker
+	Trust     *trust.Ledger
 	// Local runs belay's own programs, unsandboxed and without credentials.
 	Local *proc.Local
 	// Notices are what opening the project has to tell the user.
@@ -93,6 +95,20 @@ type Project struct {
 
 // Open finds the workspace and reads its settings. It starts nothing.
 func Open(host Host, options Options) (*Project, error) {
+	p, err := Locate(host, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.loadSettings(); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	p.Router = route.New(route.Options{Settings: p.Settings.Models, Env: host.Env, Home: p.Home})
+	return p, nil
+}
+
+// Locate is [Open] without the settings and the router, for the commands that
+// must work while the settings are wrong.
+func Locate(host Host, options Options) (*Project, error) {
 	home, err := host.Home()
 	if err != nil {
 		return nil, err
@@ -103,10 +119,7 @@ func Open(host Host, options Options) (*Project, error) {
 	}
 	p.Dir = filepath.Join(home, "projects", projectKey(p.Root()))
 	p.Local = proc.NewLocal(secret.CleanEnv(host.Env))
-	if err := p.loadSettings(); err != nil {
-		return nil, errors.Join(err, p.Close())
-	}
-	p.Router = route.New(route.Options{Settings: p.Settings.Models, Env: host.Env, Home: home})
+	p.openTrust()
 	return p, nil
 }
 

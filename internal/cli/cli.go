@@ -89,8 +89,17 @@ type handler func(ctx context.Context, p *app.Project, args []string) error
 
 // inProject opens the project around a handler.
 func (c *cli) inProject(handle handler) func(*cobra.Command, []string) error {
+	return c.around(app.Open, handle)
+}
+
+// inWorkspace is inProject for a command that does not need the settings.
+func (c *cli) inWorkspace(handle handler) func(*cobra.Command, []string) error {
+	return c.around(app.Locate, handle)
+}
+
+func (c *cli) around(open func(app.Host, app.Options) (*app.Project, error), handle handler) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		p, err := app.Open(c.host, c.options)
+		p, err := open(c.host, c.options)
 		if err != nil {
 			return err
 		}

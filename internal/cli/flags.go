@@ -37,7 +37,7 @@ func (c *cli) agentFlags(cmd *cobra.Command) {
 	grant(tool.Shell, "allow sandboxed commands")
 	grant(tool.Network, "allow the network")
 	flags.StringArrayVar(&c.options.Allow, "allow", nil, "allow what one `rule` matches")
-	flags.BoolVar(&c.options.Trust, "trust", false, "trust the repository's settings for this run")
+	c.trustFlag(cmd)
 	flags.StringArrayVar(&c.options.AddDirs, "add-dir", nil, "add a `folder` to the workspace")
 	flags.StringVar(&settings.Sandbox.Backend, "sandbox", "", "\"off\" runs commands without a sandbox")
 	flags.StringVar(&settings.Mode, "mode", "", "default, coding, plan, review or security")

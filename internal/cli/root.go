@@ -35,6 +35,9 @@ func (c *cli) root() *cobra.Command {
 		c.demoCommand(),
 		c.sessionsCommand(),
 		c.toolsCommand(),
+		c.skillsCommand(),
+		c.configCommand(),
+		c.trustCommand(),
 		c.doctorCommand(),
 	)
 	explainMistakes(root)

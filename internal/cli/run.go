@@ -36,6 +36,9 @@ or a denial, 130 cancelled.`,
 		Args: cobra.ArbitraryArgs,
 		RunE: c.inProject(func(ctx context.Context, p *app.Project, args []string) error {
 			message, err := c.runInput(ctx, &flags, args)
+			if err == nil {
+				message.Text, _, err = p.ExpandSkill(message.Text, nil)
+			}
 			if err != nil {
 				return err
 			}

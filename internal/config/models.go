@@ -5,8 +5,8 @@ type Models struct {
 	Provider      string `json:"provider,omitempty" env:"BELAY_PROVIDER" trust:"required"`
 	Model         string `json:"model,omitempty" env:"BELAY_MODEL" trust:"required"`
 	BaseURL       string `json:"baseUrl,omitempty" env:"BELAY_BASE_URL" trust:"required"`
-	Effort        string `json:"effort,omitempty" env:"BELAY_EFFORT"`
-	ContextTokens int    `json:"contextTokens,omitempty" env:"BELAY_CONTEXT_TOKENS"`
+	Effort        string `json:"effort,omitempty" env:"BELAY_EFFORT" trust:"required"`
+	ContextTokens int    `json:"contextTokens,omitempty" env:"BELAY_CONTEXT_TOKENS" trust:"required"`
 	Tiers         Tiers  `json:"tiers,omitzero" trust:"required"`
 	// Providers adds providers, or changes ready ones, by name.
 	Providers map[string]Provider `json:"providers,omitempty" trust:"required"`

@@ -113,11 +113,12 @@ func hideText(text string, isSecret bool) string {
 	if isSecret && !strings.HasPrefix(strings.TrimPrefix(text, "Bearer "), "$") {
 		return hidden
 	}
-	if name, _, ok := strings.Cut(text, "="); ok && !strings.ContainsAny(name, " /") && namesCredential(name) {
+	// Anything that a shell could take for more than one word stays in view.
+	if name, _, ok := strings.Cut(text, "="); ok && !strings.ContainsAny(text, " \t\n;&|<>$`/") && namesCredential(name) {
 		return name + "=" + hidden
 	}
 	address, err := url.Parse(text)
-	if err != nil || address.Host == "" {
+	if err != nil || address.Host == "" || strings.ContainsAny(text, " ;|`") {
 		return text
 	}
 	if address.User != nil {

@@ -15,14 +15,14 @@ var builtin embed.FS
 // A Catalog is the skills that are available.
 type Catalog struct {
 	// Skills is in order of precedence, and has each name once.
-	Skills   []Skill   `json:"skills"`
-	Problems []Problem `json:"problems"`
+	Skills   []Skill
+	Problems []Problem
 }
 
 // Load finds every skill. A project's file is not even parsed unless admit
 // accepts it. A broken skill becomes a Problem and stops no other.
 func Load(places Places, admit func(File) bool) *Catalog {
-	c := &Catalog{Problems: []Problem{}}
+	c := &Catalog{}
 	project, personal := places.project(), places.personal()
 	for _, file := range project.files {
 		if admit(file) {
@@ -39,7 +39,7 @@ func Load(places Places, admit func(File) bool) *Catalog {
 		text, _ := builtin.ReadFile(path.Join("builtin", entry.Name()))
 		c.add(BuiltIn, "", File{Text: string(text)})
 	}
-	c.Problems = slices.Concat(c.Problems, project.problems, personal.problems, []Problem{})
+	c.Problems = slices.Concat(c.Problems, project.problems, personal.problems)
 	return c
 }
 
@@ -94,7 +94,7 @@ func (c *Catalog) Commands(reserved []string) (commands []Skill, problems []Prob
 		case s.Command == "":
 		case !validName(s.Command):
 			problems = append(problems, Problem{s.Path, fmt.Sprintf("the command %.70q must be %s", s.Command, nameRule)})
-		case slices.Contains(reserved, s.Command):
+		case s.Command == "skill" || slices.Contains(reserved, s.Command):
 			problems = append(problems, Problem{s.Path, fmt.Sprintf("/%s is built in; use /skill %s", s.Command, s.Name)})
 		case taken >= 0:
 			problems = append(problems, Problem{s.Path, fmt.Sprintf("/%s is taken by %s; use /skill %s", s.Command, commands[taken].Path, s.Name)})

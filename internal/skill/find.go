@@ -32,8 +32,8 @@ type File struct {
 
 // A Problem says why a skill or its command is not available.
 type Problem struct {
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
+	Path   string
+	Reason string
 }
 
 func (p Problem) String() string { return p.Path + ": " + p.Reason }

@@ -104,6 +104,11 @@ func (s Skill) Prompt(arguments string) string {
 	return s.Instructions() + "\n\n" + request
 }
 
+// Usage shows how the skill's slash command is typed.
+func (s Skill) Usage() string {
+	return strings.TrimSpace("/" + s.Command + " " + string(s.ArgumentHint))
+}
+
 // Summary is the description, with when to use the skill if it says.
 func (s Skill) Summary() string {
 	if s.When == "" {

@@ -24,10 +24,12 @@ type Ledger struct {
 	// loaded is set once held and failure are.
 	loaded bool
 	// held is the record in force, the workspace's own or an inherited one.
-	held     *record
-	failure  error
-	forRun   bool
+	held    *record
+	failure error
+	forRun  bool
+	// withheld holds what Admit refused, and told the names that Notice gave.
 	withheld map[string]State
+	told     map[string]bool
 }
 
 // Open returns the ledger, in belay's home, of the workspace at root.
@@ -35,7 +37,7 @@ func Open(home, root string) *Ledger {
 	if resolved, err := filepath.EvalSymlinks(root); err == nil {
 		root = resolved
 	}
-	return &Ledger{store: storeIn(home), root: root, withheld: map[string]State{}}
+	return &Ledger{store: storeIn(home), root: root, withheld: map[string]State{}, told: map[string]bool{}}
 }
 
 // TrustForRun admits everything from now on, and stores nothing.
@@ -65,15 +67,14 @@ func (l *Ledger) Admit(item Item) bool {
 	if approved, ok := l.approval(item.Name); ok {
 		state = approved.compare(snapshot(l.root, item))
 	}
-	if state == Approved {
-		delete(l.withheld, item.Name)
-	} else {
+	if state != Approved && !l.told[item.Name] {
 		l.withheld[item.Name] = state
 	}
 	return state == Approved
 }
 
-// Notice says what Admit has withheld and how to change that, or is "".
+// Notice says what Admit has withheld and how to change that. It names each
+// item once, and is "" when there is nothing new to say.
 func (l *Ledger) Notice() string {
 	const most = 8
 	l.mu.Lock()
@@ -82,6 +83,10 @@ func (l *Ledger) Notice() string {
 		return ""
 	}
 	names := slices.Sorted(maps.Keys(l.withheld))
+	for _, name := range names {
+		l.told[name] = true
+	}
+	defer clear(l.withheld)
 	cause := "this workspace is not trusted"
 	if l.failure != nil {
 		cause = l.failure.Error()

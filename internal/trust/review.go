@@ -2,8 +2,12 @@ package trust
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
+	"belay/internal/secret"
 	"belay/internal/workspace"
 )
 
@@ -49,6 +53,30 @@ func (r Review) Pending() []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Items), func(f Finding) bool { return f.State == Approved })
 }
 
+// Settled reports whether there is nothing to ask the user.
+func (r Review) Settled() bool { return r.Trusted && len(r.Pending()) == 0 }
+
+// String shows each pending item in full, then how the workspace stands. The
+// repository's text is indented, so it cannot pass for belay's.
+func (r Review) String() string {
+	var text strings.Builder
+	pending := r.Pending()
+	for _, f := range pending {
+		fmt.Fprintf(&text, "%s: %s\n", f.State, strings.ReplaceAll(f.Name, "\n", " "))
+		for line := range strings.Lines(f.Detail) {
+			text.WriteString("    " + line)
+		}
+	}
+	standing := "is not trusted"
+	if r.InheritedFrom != "" {
+		standing = "inherits its trust from " + r.InheritedFrom
+	} else if r.Trusted {
+		standing = "is trusted"
+	}
+	fmt.Fprintf(&text, "%s %s. Items approved: %d; to review: %d.\n", r.Workspace, standing, len(r.Items)-len(pending), len(pending))
+	return text.String()
+}
+
 // Review compares the items of every source with what the user approved. mask
 // hides credentials in what is shown, and in what Approve then stores.
 func (l *Ledger) Review(mask func(string) string, sources ...Source) (Review, error) {
@@ -66,7 +94,7 @@ func (l *Ledger) Review(mask func(string) string, sources ...Source) (Review, er
 	}
 	for _, item := range items {
 		now := snapshot(l.root, item)
-		now.Text = mask(now.Text)
+		now.Text = mask(maskAssigned(now.Text))
 		finding := Finding{Name: item.Name, State: New, Detail: now.Text, now: now}
 		if before, ok := l.approval(item.Name); ok {
 			finding.State, finding.Detail = before.compare(now), workspace.Diff(item.Name, []byte(before.Text), []byte(now.Text))
@@ -79,6 +107,17 @@ func (l *Ledger) Review(mask func(string) string, sources ...Source) (Review, er
 		review.Items = append(review.Items, finding)
 	}
 	return review, failure
+}
+
+// maskAssigned hides the credential in words such as API_TOKEN="k3y". A value
+// ends at the first character that could be code, so none is hidden from review.
+func maskAssigned(text string) string {
+	masker := secret.NewMasker()
+	unquoted := strings.NewReplacer(`="`, "=", `='`, "=", ` = "`, "=", ` = '`, "=").Replace(text)
+	masker.AddEnv(strings.FieldsFunc(unquoted, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("=_-+/", r)
+	}))
+	return masker.Mask(text)
 }
 
 // Approve trusts the workspace with exactly what was reviewed: an item that
@@ -95,5 +134,6 @@ func (l *Ledger) Approve(review Review) error {
 	defer l.mu.Unlock()
 	l.loaded, l.held, l.failure = true, &r, nil
 	clear(l.withheld)
+	clear(l.told)
 	return nil
 }

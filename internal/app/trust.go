@@ -1,0 +1,60 @@
+package app
+
+import (
+	"context"
+
+	"belay/internal/agent"
+	"belay/internal/config"
+	"belay/internal/event"
+	"belay/internal/trust"
+)
+
+// trustSources lists all that a repository can ask the user to trust. A feature
+// that reads such a thing adds its source here, and uses an item only if
+// p.Trust.Admit accepts it. Settings, with their maps, are covered already.
+func (p *Project) trustSources() []trust.Source {
+	return []trust.Source{
+		p.settingItems,
+		p.skillItems,
+	}
+}
+
+func (p *Project) openTrust() {
+	if p.Trust = trust.Open(p.Home, p.Root()); p.Options.Trust {
+		p.Trust.TrustForRun()
+	}
+}
+
+// Trusted reports whether the user trusts the repository. It says nothing of
+// any one item in it, which may have changed since: ask p.Trust.Admit.
+func (p *Project) Trusted() bool { return p.Trust.Trusted() }
+
+// ReviewTrust returns what the repository asks for. Unless that is Settled, a
+// client shows it and, on a yes, calls p.Trust.Approve and opens the project again.
+func (p *Project) ReviewTrust() (trust.Review, error) {
+	return p.Trust.Review(p.credentialMask(), p.trustSources()...)
+}
+
+func (p *Project) settingItems() ([]trust.Item, error) {
+	claims, err := config.Claims(p.Home, p.Root())
+	items := make([]trust.Item, len(claims))
+	for i, claim := range claims {
+		items[i] = claimItem(claim)
+	}
+	return items, err
+}
+
+func claimItem(claim config.Claim) trust.Item {
+	return trust.JSONItem("setting "+claim.Key, claim.Value, claim.Shown)
+}
+
+// wireTrust has each turn say what has been withheld since the last one.
+func (a *Agent) wireTrust() error {
+	a.on(agent.Hooks{Before: func(context.Context, event.UserMessage) error {
+		if text := a.Trust.Notice(); text != "" {
+			a.Session.Emit(event.Notice{Text: text, Warning: true})
+		}
+		return nil
+	}})
+	return nil
+}
