@@ -33,9 +33,10 @@ func New(endpoint model.Endpoint) model.Model {
 }
 
 func post(endpoint model.Endpoint) wire.Post {
+	base, _, _ := strings.Cut(endpoint.BaseURL, "?")
 	// The SDK's constructor would read keys from the environment and link every service.
 	client := sdk.Client{Options: []option.RequestOption{
-		option.WithBaseURL(strings.TrimSuffix(strings.TrimRight(endpoint.BaseURL, "/"), "/v1")),
+		option.WithBaseURL(strings.TrimSuffix(strings.TrimRight(base, "/"), "/v1")),
 		option.WithHTTPClient(wire.Client(endpoint)),
 		option.WithMaxRetries(0),
 		option.WithoutOpenTelemetry(),

@@ -17,7 +17,8 @@ type streamEvent struct {
 	Message struct {
 		Usage *usage `json:"usage"`
 	} `json:"message"`
-	Usage *usage `json:"usage"`
+	Usage *usage           `json:"usage"`
+	Error *json.RawMessage `json:"error"`
 }
 
 // A piece is the start of a block, or a delta of a block or of the message.
@@ -93,7 +94,7 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 		Output: u.Output, Reasoning: u.Details.Thinking,
 	}
 	switch b := d.blocks[e.Index]; {
-	case e.Type == "error":
+	case e.Error != nil:
 		return false, wire.StreamError(data)
 	case e.Type == "content_block_start":
 		d.blocks[e.Index] = d.open(e.Block)

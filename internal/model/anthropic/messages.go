@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"belay/internal/model"
@@ -79,7 +80,7 @@ func (p *protocol) encodeBlocks(m *model.Message) []byte {
 }
 
 func (p *protocol) encodeReply(m *model.Message) []byte {
-	var blocks []json.RawMessage
+	var blocks [][]byte
 	for _, b := range wire.Blocks(format, m, p.info) {
 		switch {
 		case b.Reasoning != nil:
@@ -91,5 +92,5 @@ func (p *protocol) encodeReply(m *model.Message) []byte {
 			blocks = append(blocks, wire.JSON(block{Type: "text", Text: b.Text}))
 		}
 	}
-	return wire.Elements(blocks)
+	return bytes.Join(blocks, []byte(","))
 }

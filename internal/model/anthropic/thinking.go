@@ -24,7 +24,8 @@ type family struct {
 }
 
 func familyOf(name string) family {
-	generation, fable := wire.Generation(name, "claude"), strings.Contains(name, "fable")
+	generation := wire.Generation(name, "claude")
+	fable := strings.Contains(name, "fable") || strings.Contains(name, "mythos")
 	return family{
 		claude:          strings.Contains(name, "claude"),
 		adaptive:        generation >= 406,

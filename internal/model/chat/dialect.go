@@ -67,7 +67,7 @@ func effortFor(info model.Info, req model.Request) (e effort) {
 	case info.Provider == "deepseek" && off:
 		e.Thinking.Type = "disabled"
 	case info.Provider == "deepseek":
-		e.Thinking.Type, e.Level = "enabled", req.Effort
+		e.Thinking.Type, e.Level = "enabled", strings.Replace(req.Effort, "medium", "high", 1)
 	default:
 		e.Level = level(info, req.Effort)
 	}
@@ -89,6 +89,8 @@ func level(info model.Info, effort string) string {
 	case "groq":
 		if canStop = named("qwen"); canStop {
 			nearest = "default"
+		} else if !named("gpt-oss") {
+			return ""
 		}
 	case "mistral":
 		if nearest, canStop = "high", true; named("magistral") {

@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"belay/internal/event"
@@ -61,7 +62,7 @@ func (e encoder) content(m *model.Message) json.RawMessage {
 }
 
 func (e encoder) reply(m *model.Message) []byte {
-	var items []json.RawMessage
+	var items [][]byte
 	for _, b := range wire.Blocks(format, m, e.info) {
 		switch {
 		case b.Reasoning != nil:
@@ -73,7 +74,7 @@ func (e encoder) reply(m *model.Message) []byte {
 			items = append(items, wire.JSON(inputItem{Type: "message", Role: "assistant", Phase: b.Phase, Content: content}))
 		}
 	}
-	return wire.Elements(items)
+	return bytes.Join(items, []byte(","))
 }
 
 func (e encoder) call(call event.Call) inputItem {

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/http"
 	"regexp"
 	"slices"
@@ -49,7 +50,7 @@ func refusal(status int, header http.Header, body []byte) *model.Error {
 
 func readComplaint(status int, body []byte) complaint {
 	c := complaint{status: status, message: string(body)}
-	if gjson.ValidBytes(body) {
+	if json.Valid(body) {
 		c.fields = gjson.ParseBytes(body)
 		// Gemini wraps the error in an array; Mistral does not wrap it at all.
 		for _, wrapper := range []string{"0", "response", "error"} {
