@@ -16,6 +16,7 @@ import (
 	"belay/internal/prompt"
 	"belay/internal/session"
 	"belay/internal/tool"
+	"belay/internal/tool/shell"
 )
 
 // Start says which session an [Agent] works on, and who watches.
@@ -37,6 +38,7 @@ type Agent struct {
 	Keeper *checkpoint.Keeper
 	// Runner runs project and model-written code.
 	Runner    proc.Runner
+	Shell     *shell.Shell
 	Lifecycle *session.Lifecycle
 
 	start   Start
