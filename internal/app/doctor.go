@@ -31,6 +31,7 @@ func (a *Agent) Doctor(ctx context.Context) (findings []Finding) {
 	for _, check := range []func(context.Context) []Finding{
 		a.checkPlaces,
 		a.checkModel,
+		a.checkProvider,
 		a.checkGit,
 	} {
 		findings = append(findings, check(ctx)...)

@@ -1,8 +1,12 @@
 package app
 
 func (a *Agent) wireSecrets() error {
-	a.Masker.AddEnv(a.Host.Env)
-	a.Masker.Add(a.Router.Keys()...)
+	a.maskCredentials()
 	a.Session.SetMask(a.Masker.Mask)
 	return nil
+}
+
+func (p *Project) maskCredentials() {
+	p.Masker.AddEnv(p.Host.Env)
+	p.Masker.Add(p.Router.Keys()...)
 }

@@ -32,6 +32,10 @@ func (c *cli) root() *cobra.Command {
 	flags.StringVar(&c.options.Profile, "profile", "", "a named set of settings: readonly, workspace, full, or your own")
 	root.AddCommand(
 		c.runCommand(),
+		c.askCommand(),
+		c.loginCommand(),
+		c.logoutCommand(),
+		c.whoamiCommand(),
 		c.demoCommand(),
 		c.sessionsCommand(),
 		c.toolsCommand(),

@@ -97,21 +97,43 @@ type Login struct {
 	ShadowedBy string
 }
 
+// LoginTarget describes the provider that [Router.Login] would send a key to.
+func (r *Router) LoginTarget(name string) (Status, error) {
+	p, err := r.loginTarget(name)
+	if err != nil {
+		return Status{}, err
+	}
+	return p.status(), nil
+}
+
+// loginTarget builds a provider without its earlier login, so that a new key
+// does not go to the address of the old one. Only a provider that has no
+// address of its own keeps that.
+func (r *Router) loginTarget(name string) (*provider, error) {
+	if name == Echo {
+		return nil, setupErrorf("echo is offline and needs no login")
+	}
+	saved, err := r.logins()
+	if err != nil {
+		return nil, err
+	}
+	var earlier login
+	if ready, _ := findPreset(name); ready.baseURL == "" {
+		earlier.BaseURL = saved.Providers[name].BaseURL
+	}
+	return r.newProvider(name, earlier)
+}
+
 // Login checks a key with a provider and saves it. A key that the provider
 // refuses is not saved; one that it cannot be asked about is. The key may be
 // empty for a server that needs none, which saves the address alone.
 func (r *Router) Login(ctx context.Context, name, key string) (Login, error) {
-	p, err := r.newProvider(name)
+	p, err := r.loginTarget(name)
 	if err != nil {
 		return Login{}, err
 	}
-	if name == Echo {
-		return Login{}, setupErrorf("echo is offline and needs no login")
-	}
-	done := Login{Path: r.authPath()}
-	if p.key.source != done.Path {
-		done.ShadowedBy = p.key.source
-	}
+	p = p.running(ctx)
+	done := Login{Path: r.authPath(), ShadowedBy: p.key.source}
 	if p.key, err = checked(credential{strings.TrimSpace(key), "the input"}); err != nil {
 		return Login{}, err
 	}

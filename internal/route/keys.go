@@ -24,7 +24,7 @@ func (r *Router) credential(p *provider, login login) (credential, error) {
 		return credential{}, setupErrorf("providers.%s.apiKeyEnv must name the variable that holds the key, not be the key", p.name)
 	}
 	var vars []string
-	if r.Chosen() == p.name {
+	if cmp.Or(r.Chosen(), Custom) == p.name {
 		vars = append(vars, keyVar)
 	}
 	own := cmp.Or(r.opts.Env.Get(p.urlVar), p.baseURL)
@@ -47,8 +47,9 @@ func (r *Router) credential(p *provider, login login) (credential, error) {
 }
 
 func checked(c credential) (credential, error) {
-	if !httpguts.ValidHeaderFieldValue(c.value) {
-		return credential{}, setupErrorf("the key from %s holds a line break or a control character: copy it again", c.source)
+	const longestKey = 16 << 10
+	if len(c.value) > longestKey || !httpguts.ValidHeaderFieldValue(c.value) {
+		return credential{}, setupErrorf("the key from %s is over 16 KB, or holds a line break or a control character: copy it again", c.source)
 	}
 	return c, nil
 }

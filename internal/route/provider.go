@@ -47,10 +47,16 @@ func (r *Router) names() []string {
 
 // provider returns the provider of a name. It may lack a key.
 func (r *Router) provider(name string) (*provider, error) {
-	return r.providers.get(name, func() (*provider, error) { return r.newProvider(name) })
+	return r.providers.get(name, func() (*provider, error) {
+		saved, err := r.logins()
+		if err != nil {
+			return nil, err
+		}
+		return r.newProvider(name, saved.Providers[name])
+	})
 }
 
-func (r *Router) newProvider(name string) (*provider, error) {
+func (r *Router) newProvider(name string, login login) (*provider, error) {
 	if !slices.Contains(r.names(), name) {
 		return nil, setupErrorf("there is no provider %q: choose one of %s, or add it under \"providers\" in the settings",
 			name, strings.Join(r.names(), ", "))
@@ -69,11 +75,7 @@ func (r *Router) newProvider(name string) (*provider, error) {
 	if set.Model != "" {
 		p.medium = set.Model
 	}
-	saved, err := r.logins()
-	if err != nil {
-		return nil, err
-	}
-	login := saved.Providers[name]
+	var err error
 	address := r.address(p.preset, login)
 	if p.guessed = address == "" && p.local(); p.guessed {
 		address = loopback(p.ports[0])

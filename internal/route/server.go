@@ -23,9 +23,11 @@ const (
 	maxAnswerBytes  = 16 << 20
 )
 
-// ErrKeyRefused is wrapped by the error of a check in which the provider
-// answered, and would not take the key.
-var ErrKeyRefused = errors.New("refused the key")
+// The two outcomes of a check that are sure to stop a request too.
+var (
+	ErrKeyRefused  = errors.New("refused the key")
+	ErrUnreachable = errors.New("cannot be reached")
+)
 
 // get decodes the JSON at one of the provider's own URLs.
 func (p *provider) get(ctx context.Context, u *url.URL, into any) error {
@@ -38,7 +40,7 @@ func (p *provider) get(ctx context.Context, u *url.URL, into any) error {
 	p.sign(req.Header)
 	resp, err := p.client.Do(req)
 	if err != nil {
-		return fmt.Errorf("%s cannot be reached: %w", p.where(), errors.Unwrap(err)) // the wrapper repeats the URL
+		return fmt.Errorf("%s %w: %w", p.where(), ErrUnreachable, errors.Unwrap(err)) // the wrapper repeats the URL
 	}
 	defer resp.Body.Close()
 	// Gemini and xAI answer a wrong key with 400.

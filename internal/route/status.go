@@ -23,6 +23,14 @@ type Status struct {
 	Models []string `json:"models,omitempty"`
 }
 
+// DescribeKey says in a few words where the key comes from.
+func (s Status) DescribeKey() string {
+	if s.KeySource == "" {
+		return "no key"
+	}
+	return "key from " + s.KeySource
+}
+
 func (p *provider) status() Status {
 	return Status{Name: p.name, Wire: p.wire, BaseURL: p.where(), KeySource: p.key.source, KeyPage: p.keyPage, Local: p.local()}
 }

@@ -1,0 +1,29 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"belay/internal/route"
+)
+
+// checkProvider asks the default provider whether it is there and takes the key.
+func (a *Agent) checkProvider(ctx context.Context) []Finding {
+	status, _, err := a.Router.Identify(ctx, "")
+	if err != nil || status.BaseURL == "" {
+		return nil // checkModel reports the one, and echo has no server
+	}
+	if err := a.Router.Check(ctx, ""); err != nil {
+		return []Finding{{"provider", healthOf(err), fmt.Sprintf("%v (%s); see 'belay whoami' and 'belay login'", err, status.DescribeKey())}}
+	}
+	return []Finding{{"provider", Fine, status.BaseURL + ", " + status.DescribeKey()}}
+}
+
+// healthOf grades a failed check. A server that has no list of models may still answer.
+func healthOf(err error) Health {
+	if errors.Is(err, route.ErrKeyRefused) || errors.Is(err, route.ErrUnreachable) {
+		return Broken
+	}
+	return Weak
+}

@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"belay/internal/app"
+	"belay/internal/route"
+)
+
+func (c *cli) loginCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "login [PROVIDER]",
+		Short: "Check a provider's key and save it",
+		Long: `Check a provider's key and save it, readable by you alone. The key is read from
+a hidden prompt or from standard input. That provider then answers unless
+another is chosen. In CI, set the provider's variable instead.`,
+		Example: `  belay login
+  pass show anthropic | belay login anthropic
+  belay login --base-url https://llm.example.com/v1`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	flags := &c.options.Flags
+	var name string
+	cmd.Flags().StringVar(&name, "provider", "", "the same as PROVIDER")
+	cmd.Flags().StringVar(&flags.BaseURL, "base-url", "", "the `URL` of the server that the key is for")
+	key := cmd.Flags().String("key", "", "the key itself; this leaves it in your shell's history")
+	cmd.PreRun = func(_ *cobra.Command, args []string) {
+		if name = cmp.Or(strings.Join(args, ""), name); flags.BaseURL != "" {
+			flags.Provider = name
+		}
+	}
+	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, _ []string) error {
+		provider, err := c.pickProvider(ctx, p.Router, cmp.Or(name, p.Router.Chosen()))
+		if err == nil && !cmd.Flags().Changed("key") {
+			*key, err = c.readKey(ctx, provider)
+		}
+		if err != nil {
+			return err
+		}
+		return c.login(ctx, p.Router, provider, *key)
+	})
+	return cmd
+}
+
+func (c *cli) login(ctx context.Context, router *route.Router, provider route.Status, key string) error {
+	done, err := router.Login(ctx, provider.Name, key)
+	if err != nil {
+		return err
+	}
+	if done.Unchecked != "" {
+		fmt.Fprintf(c.err, "warning: the key was not checked: %s\n", done.Unchecked)
+	}
+	if done.ShadowedBy != "" {
+		fmt.Fprintf(c.err, "warning: %s is set, and wins over the saved key\n", done.ShadowedBy)
+	}
+	fmt.Fprintf(c.out, "Logged in to %s at %s. Saved in %s.\n", provider.Name, provider.BaseURL, done.Path)
+	return nil
+}
+
+// pickProvider returns the provider of a name, and asks a person for a missing one.
+func (c *cli) pickProvider(ctx context.Context, router *route.Router, name string) (route.Status, error) {
+	if name != "" {
+		return router.LoginTarget(name)
+	}
+	hosted := slices.DeleteFunc(router.Providers(), func(s route.Status) bool { return s.Local || s.BaseURL == "" })
+	if !term.IsTerminal(int(c.in.Fd())) {
+		return route.Status{}, app.Usagef("say whose key it is, as in 'belay login %s', or give --base-url", hosted[0].Name)
+	}
+	for i, provider := range hosted {
+		fmt.Fprintf(c.err, "%3d  %s\n", i+1, provider.Name)
+	}
+	name, err := c.promptLine(ctx, "Provider [1]: ", func(int) (line []byte, _ error) {
+		_, _ = fmt.Fscanln(c.in, &line) // an empty line takes the default
+		return line, nil
+	})
+	if err != nil {
+		return route.Status{}, err
+	}
+	if n, err := strconv.Atoi(cmp.Or(name, "1")); err == nil && 0 < n && n <= len(hosted) {
+		name = hosted[n-1].Name
+	}
+	return router.LoginTarget(name)
+}
+
+func (c *cli) readKey(ctx context.Context, provider route.Status) (string, error) {
+	if !term.IsTerminal(int(c.in.Fd())) {
+		return c.readInput(ctx, true)
+	}
+	where := "leave it empty if the server needs none"
+	if provider.KeyPage != "" {
+		where = "from " + provider.KeyPage
+	}
+	defer fmt.Fprintln(c.err) // the Enter is hidden too
+	return c.promptLine(ctx, fmt.Sprintf("Key for %s (%s; not shown): ", provider.BaseURL, where), term.ReadPassword)
+}
+
+// promptLine reads a line from the terminal, and leaves the terminal as it was
+// even when it is interrupted.
+func (c *cli) promptLine(ctx context.Context, prompt string, read func(fd int) ([]byte, error)) (string, error) {
+	fd := int(c.in.Fd())
+	state, err := term.GetState(fd)
+	if err != nil {
+		return "", err
+	}
+	defer term.Restore(fd, state) //nolint:errcheck // the terminal may be gone
+	fmt.Fprint(c.err, prompt)
+	var line []byte
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		line, err = read(fd)
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		return string(line), err
+	case <-ctx.Done():
+		return "", exit{exitCancelled, "cancelled; nothing was saved"}
+	}
+}
+
+func (c *cli) logoutCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "logout [PROVIDER]",
+		Short: "Forget the saved key of one provider, or of all",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: c.inProject(func(_ context.Context, p *app.Project, args []string) error {
+			name := strings.Join(args, "")
+			removed, err := p.Router.Logout(name)
+			if err != nil {
+				return err
+			}
+			if len(removed) == 0 {
+				fmt.Fprintln(c.out, "There was no saved key to forget.")
+			} else {
+				fmt.Fprintf(c.out, "Logged out of %s. A key stays valid until you revoke it at its provider.\n", strings.Join(removed, ", "))
+			}
+			for _, s := range p.Router.Providers() {
+				if s.KeySource != "" && (name == "" || name == s.Name) {
+					fmt.Fprintf(c.err, "%s still has a %s\n", s.Name, s.DescribeKey())
+				}
+			}
+			return nil
+		}),
+	}
+}
+
+// An identity is what 'whoami --json' prints.
+type identity struct {
+	Provider  string `json:"provider"`
+	Model     string `json:"model"`
+	BaseURL   string `json:"baseUrl,omitempty"`
+	KeySource string `json:"keySource,omitempty"`
+	// Others are the other providers that have a key.
+	Others []route.Status `json:"others,omitempty"`
+}
+
+func (c *cli) whoamiCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "whoami", Short: "Show which model answers, and where its key comes from"}
+	c.modelFlags(cmd)
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, _ []string) error {
+		provider, model, err := p.Router.Identify(ctx, "")
+		if err != nil {
+			return err
+		}
+		others := slices.DeleteFunc(p.Router.Providers(), func(s route.Status) bool { return s.KeySource == "" || s.Name == provider.Name })
+		if *asJSON {
+			return printJSON(c, identity{provider.Name, model, provider.BaseURL, provider.KeySource, others})
+		}
+		fmt.Fprintf(c.out, "%s/%s, %s, %s\n", provider.Name, model, cmp.Or(provider.BaseURL, "offline"), provider.DescribeKey())
+		for _, other := range others {
+			fmt.Fprintf(c.out, "also %s, %s\n", other.Name, other.DescribeKey())
+		}
+		return nil
+	})
+	return cmd
+}
