@@ -63,7 +63,8 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)` + opening + `(` + strings.Join([]string{
 		`.{0,20}` + rest + `.{0,50}(` + asIs + `|` + dots + `\W*$)`,
 		`\W*` + dots + `?\W*(the )?(rest|remainder) of (the |your )?(code|file|functions?|methods?|class|implementation|content)\W*$`,
-		`\W*` + dots + `.{0,20}(` + rest + `|` + asIs + `)`,
+		`\W*` + rest + ` (code|lines|functions|methods)\W*$`,
+		`\W*` + dots + ` .{0,20}(` + rest + `|` + asIs + `)`,
 		`\W*(\w+ ){0,2}` + asIs + `\W*$`,
 		`.{0,50}\bfor brevity\b`,
 	}, "|") + `)`)

@@ -1,0 +1,93 @@
+package workspace
+
+import (
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func listed(t testing.TB, w *Workspace, dir string) []string {
+	t.Helper()
+	entries, err := w.List(t.Context(), dir, func(e Entry) bool { return !e.IsDir() })
+	must(t, err)
+	var paths []string
+	for _, e := range entries {
+		paths = append(paths, e.Path)
+	}
+	return paths
+}
+
+func TestWalkOutsideGit(t *testing.T) {
+	w := open(t, map[string]string{
+		".gitignore": "\uFEFFbuild/**\r\n\r\n*.log\r\n", ".env": "", "a.log": "", "src/b.log": "", "src/b.go": "", "build/deep/out": "",
+		"nested/.git/HEAD": "", "nested/own.log": "",
+	})
+	must(t, os.Symlink("src", w.Abs("link")))
+	for dir, want := range map[string]string{
+		".": ".gitignore link nested/own.log src/b.go", "src": "src/b.go", "link": "src/b.go", "build/deep": "build/deep/out",
+	} {
+		if got := strings.Join(listed(t, w, dir), " "); got != want {
+			t.Errorf("%s lists %q, want %q", dir, got, want)
+		}
+	}
+}
+
+func TestLinkedWorktreeSharesExcludes(t *testing.T) {
+	main := t.TempDir()
+	put(t, main, map[string]string{"info/exclude": "skip", "worktrees/w/commondir": "../..\n"})
+	w := open(t, map[string]string{".git": "gitdir: " + main + "/worktrees/w\n", "skip": "", "keep": ""})
+	if got := listed(t, w, "."); !slices.Equal(got, []string{"keep"}) {
+		t.Errorf("listed %v", got)
+	}
+}
+
+func TestIgnoreRulesAgreeWithGit(t *testing.T) {
+	dirs := []string{"", "a/", "b/", "a/b/", "a/b/a/", "b/x.o/"}
+	files := map[string]string{}
+	for _, dir := range dirs {
+		for _, name := range []string{"c", "ab", "c.o", "1.txt", "{a,c}", "#c", "!c", "c d", "été", "[c]"} {
+			files[dir+name] = ""
+		}
+	}
+	w := open(t, files)
+	w.Excludes = w.Abs(".git/global")
+	git := func(args ...string) string {
+		cmd := exec.Command("git", append([]string{"-c", "core.excludesFile=" + w.Excludes}, args...)...)
+		cmd.Dir, cmd.Env = w.Root(), []string{"GIT_CONFIG_NOSYSTEM=1"}
+		out, err := cmd.Output()
+		must(t, err)
+		return string(out)
+	}
+	git("init", "-q")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		rules := map[string]string{".git/info/exclude": randomRules(random), ".git/global": randomRules(random)}
+		for _, dir := range dirs[:4] {
+			rules[dir+".gitignore"] = randomRules(random)
+		}
+		put(t, w.Root(), rules)
+		want := strings.FieldsFunc(git("ls-files", "-z", "--others", "--exclude-standard"), func(r rune) bool { return r == 0 })
+		got := listed(t, w, ".")
+		for name := range files {
+			if kept := slices.Contains(want, name); slices.Contains(got, name) != kept || w.Ignored(name, false) == kept {
+				t.Fatalf("git keeps %s: %v, under the rules %q", name, kept, rules)
+			}
+		}
+	}
+}
+
+func randomRules(random *rand.Rand) (rules string) {
+	pick := func(options ...string) string { return options[random.IntN(len(options))] }
+	for range random.IntN(4) {
+		var parts []string
+		for range 1 + random.IntN(2) + random.IntN(2) {
+			parts = append(parts, pick("a", "b", "c", "*", "**", "**", "*.o", "a*", "?.o", "[a-c]", "[!a]b", "[^b]", "{a,c}", "#c",
+				`\#c`, `\!c`, `c\ d`, "été", "[[:digit:]].txt", `\[c]`, "[c", "*b*"))
+		}
+		rules += pick("", "", "!") + pick("", "", "/") + strings.Join(parts, "/") + pick("", "", "/", "  ") + pick("\n", "\r\n")
+	}
+	return rules
+}
