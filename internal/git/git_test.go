@@ -21,6 +21,10 @@ type fixture struct {
 
 func newFixture(t *testing.T, env ...string) fixture {
 	t.Parallel()
+	return newRepository(t, env...)
+}
+
+func newRepository(t *testing.T, env ...string) fixture {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)

@@ -25,7 +25,7 @@ func (g Git) harden(ctx context.Context, args []string) (proc.Env, error) {
 		return nil, err
 	}
 	overrides := all.disarm()
-	if safetyFlags(args[0]) == nil {
+	if mayEnterSubmodules(args[0]) {
 		nested, err := g.disarmSubmodules(ctx)
 		if err != nil {
 			return nil, err
@@ -47,6 +47,11 @@ func readsNoFiles(command string) bool {
 		return true
 	}
 	return false
+}
+
+func mayEnterSubmodules(command string) bool {
+	return safetyFlags(command) == nil &&
+		!slices.Contains([]string{"ls-files", "cat-file", "rev-list", "for-each-ref", "branch", "remote", "commit-tree"}, command)
 }
 
 func storesFiles(command string) bool {

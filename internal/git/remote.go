@@ -59,11 +59,8 @@ func (g Git) RemoteEnv(ctx context.Context, commands ...[]string) (proc.Env, err
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range all {
-		// The first of these wins, so they cannot be overridden.
-		if s.repository && (s.pattern() == "remote.*.uploadpack" || s.pattern() == "remote.*.receivepack") {
-			return nil, fmt.Errorf("the repository names a program in %s, which belay will not run; unset it or run the command yourself", s.key)
-		}
+	if err := all.checkRemote(commands); err != nil {
+		return nil, err
 	}
 	nested, err := g.disarmSubmodules(ctx)
 	if err != nil {
@@ -81,6 +78,25 @@ func (g Git) RemoteEnv(ctx context.Context, commands ...[]string) (proc.Env, err
 		}
 	}
 	return environment(overrides).With("GIT_ALLOW_PROTOCOL=" + protocols), nil
+}
+
+// checkRemote refuses what cannot be done rightly without the repository's programs.
+func (all settings) checkRemote(commands [][]string) error {
+	pulls := slices.ContainsFunc(commands, func(argv []string) bool { return argv[1] == "pull" })
+	for _, s := range all {
+		if !s.repository {
+			continue
+		}
+		switch s.pattern() {
+		case "remote.*.uploadpack", "remote.*.receivepack": // The first value wins, so none can override it.
+			return fmt.Errorf("the repository names a program in %s, which belay will not run; unset it, or leave this command to the user", s.key)
+		case "filter.*.smudge", "filter.*.process":
+			if pulls && s.value != all.users().get(s.key, "") {
+				return fmt.Errorf("a pull would check files out without the repository's %s; run git fetch, then merge or rebase in a second command", s.key)
+			}
+		}
+	}
+	return nil
 }
 
 // localReceiver handles a push to a named remote that is a folder. A sandboxed

@@ -25,11 +25,12 @@ type fixture struct {
 }
 
 func newFixture(t testing.TB) fixture {
-	env := proc.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1"}
+	root := t.TempDir()
+	env := proc.Env{"PATH=" + root + "/bin:" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1"}
 	inside, outside, masker := proc.NewLocal(env), proc.NewLocal(env.With("USERS_OWN=yes")), secret.NewMasker()
 	masker.Add(testSecret)
 	s := New(Options{
-		Runner: inside, Outside: outside, Env: env, Root: t.TempDir(), Outputs: &session.Outputs{Dir: t.TempDir()}, Masker: masker,
+		Runner: inside, Outside: outside, Env: env, Root: root, Outputs: &session.Outputs{Dir: t.TempDir()}, Masker: masker,
 	})
 	t.Cleanup(func() {
 		if err := errors.Join(s.Close(), inside.Close(), outside.Close()); err != nil {
