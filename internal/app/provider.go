@@ -4,9 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
+	"belay/internal/proc"
 	"belay/internal/route"
 )
+
+// envWithoutModelKeys leaves out the variables that hold the providers' keys.
+// The settings can name any variable, so its name need not look like a credential's.
+func (p *Project) envWithoutModelKeys() proc.Env {
+	keys := p.Router.KeyVariables()
+	return slices.DeleteFunc(slices.Clone(p.Host.Env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(keys, name)
+	})
+}
 
 // checkProvider asks the default provider whether it is there and takes the key.
 func (a *Agent) checkProvider(ctx context.Context) []Finding {

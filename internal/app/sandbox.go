@@ -6,7 +6,7 @@ import (
 )
 
 func (a *Agent) wireSandbox() error {
-	local := proc.NewLocal(secret.CleanEnv(a.Host.Env))
+	local := proc.NewLocal(secret.CleanEnv(a.envWithoutModelKeys()))
 	a.Runner = local
 	a.onClose(local.Close)
 	return nil

@@ -67,11 +67,11 @@ type Price struct {
 type Fallback struct {
 	Chain               []Link `json:"chain,omitempty"`
 	AttemptsPerProvider int    `json:"attemptsPerProvider,omitempty"`
-	BaseDelayMillis     int    `json:"baseDelayMs,omitempty"`
+	BaseDelayMillis     int    `json:"baseDelayMs,omitempty" max:"30000"`
 	// RequestTimeoutMillis bounds the wait for a reply's first token, and
 	// IdleTimeoutMillis each wait after it. An explicit 0 lifts the bound.
-	RequestTimeoutMillis *int `json:"requestTimeoutMs,omitempty"`
-	IdleTimeoutMillis    *int `json:"idleTimeoutMs,omitempty"`
+	RequestTimeoutMillis *int `json:"requestTimeoutMs,omitempty" max:"86400000"`
+	IdleTimeoutMillis    *int `json:"idleTimeoutMs,omitempty" max:"86400000"`
 }
 
 // A Link is one entry of a fallback chain. Either field may be left out.

@@ -52,7 +52,9 @@ func (p *Planner) Ask(ctx context.Context, m model.Model, effort string) (event.
 		if overflows == maxOverflows {
 			return reply, fmt.Errorf("%w, even after compacting twice (%s); set the model's real window with --context-tokens, or start a new session", err, plan.Size)
 		}
-		p.learn(plan, refusal)
+		if m.Info(ctx).Name() == plan.Model { // or a backup refused it, and m now describes that one
+			p.learn(plan, refusal)
+		}
 	}
 }
 

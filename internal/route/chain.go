@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,13 +44,17 @@ func (c *chain) first() *member {
 // Stream implements [model.Model]. The reply's usage is that of the last
 // attempt. What earlier ones consumed goes to sink as [event.Spent].
 func (c *chain) Stream(ctx context.Context, req model.Request, sink event.Sink) (event.Reply, error) {
-	x := &exchange{policy: c.policy, request: req, sink: sink}
+	x := &exchange{policy: c.policy, sink: sink}
 	first := c.first()
+	if first.provider.discovered && !first.introduced.Swap(true) {
+		sink(event.Notef("no model is set up, so %s answers, which is running at %s", first, first.provider.where()))
+	}
 	c.announce(first, "trying the first choice again", sink)
-	reply, err := x.ask(ctx, first)
+	reply, err := x.ask(ctx, first, req)
 	last := first
 	for _, t := range c.targets {
-		if !passesOn(err) {
+		// A refused key or request is for the user to mend, and is not papered over.
+		if !failedWith(err, model.Transient, model.Quota) {
 			break
 		}
 		next, unusable := c.router.member(ctx, t)
@@ -60,22 +65,20 @@ func (c *chain) Stream(ctx context.Context, req model.Request, sink event.Sink) 
 		if next != first {
 			c.announce(next, err.Error(), sink)
 			last = next
-			reply, err = x.ask(ctx, next)
+			reply, err = x.askBackup(ctx, next, req)
 		}
 	}
-	if err == nil && last != first {
+	if last != first && (err == nil || failedWith(err, model.Overflow)) {
 		reply.Placeholder = last.provider.name == Echo
-		c.settle(last)
+		c.settle(last) // after an overflow too, so that the caller fits the request to this window
 	}
 	reply.Usage = x.spent
 	return reply, c.finalError(ctx, last, err)
 }
 
-// passesOn reports whether another model may be given a request that failed so.
-// A refused key or request is for the user to mend, and is not papered over.
-func passesOn(err error) bool {
+func failedWith(err error, kinds ...model.Failure) bool {
 	failure, ok := errors.AsType[*model.Error](err)
-	return ok && (failure.Failure == model.Transient || failure.Failure == model.Quota)
+	return ok && slices.Contains(kinds, failure.Failure)
 }
 
 // announce makes m the current member, with an event if it was not.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"belay/internal/config"
 	"belay/internal/model"
@@ -30,6 +31,8 @@ type member struct {
 	price      *model.Price
 	// asking lets one caller at a time put the question of the window.
 	asking sync.Mutex
+	// introduced is set once the user was told of a model that was discovered.
+	introduced atomic.Bool
 
 	mu sync.Mutex
 	// info.Window is 0 while it is unknown.
@@ -87,7 +90,7 @@ func (p *provider) firstModel(ctx context.Context) (string, error) {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	case err != nil:
-		return "", setupErrorf("no model is named, and %v: start the server, or name a model with --model or BELAY_MODEL", err)
+		return "", setupErrorf("no model is named, and %v: check the server, or name a model with --model or BELAY_MODEL", err)
 	case len(models) == 0:
 		return "", setupErrorf("%s offers no model: load one there, or name one with --model or BELAY_MODEL", p.where())
 	}

@@ -75,7 +75,7 @@ func (r *Router) locate(ctx context.Context, name string) (target, error) {
 			}
 		}
 	}
-	p, err := r.defaultProvider(ctx)
+	p, err := r.defaultProvider(ctx, name)
 	if err != nil {
 		return target{}, err
 	}
@@ -165,15 +165,16 @@ const unconfigured = `no model is set up. Either:
   use a local model    start Ollama (https://ollama.com, then 'ollama pull qwen3-coder'), LM Studio, llama.cpp or vLLM
   use any other server set BELAY_BASE_URL and BELAY_MODEL, and BELAY_API_KEY if it takes a key`
 
-// defaultProvider returns the configured provider, or else a local server.
-func (r *Router) defaultProvider(ctx context.Context) (*provider, error) {
+// defaultProvider returns the configured provider, or else a local server:
+// the one that offers the model, if any does.
+func (r *Router) defaultProvider(ctx context.Context, model string) (*provider, error) {
 	if name := r.configured(); name != "" {
 		return r.provider(name)
 	}
 	if r.secret(keyVar) != "" {
 		return nil, setupErrorf("%s is set, but not whose key it is: set BELAY_BASE_URL, or give --provider", keyVar)
 	}
-	return r.found.get("", func() (*provider, error) {
+	return r.found.get(model, func() (*provider, error) {
 		servers, err := r.discover(ctx)
 		if err != nil {
 			return nil, err
@@ -181,6 +182,11 @@ func (r *Router) defaultProvider(ctx context.Context) (*provider, error) {
 		if len(servers) == 0 {
 			return nil, &SetupError{Text: unconfigured, Unconfigured: true}
 		}
-		return servers[0].provider, nil
+		offering := slices.IndexFunc(servers, func(s sighting) bool {
+			return slices.ContainsFunc(s.models, func(m listing) bool { return m.ID == model })
+		})
+		found := *servers[max(offering, 0)].provider
+		found.discovered = true
+		return &found, nil
 	})
 }

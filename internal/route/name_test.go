@@ -50,7 +50,7 @@ func TestWrongSettingsNameTheRemedy(t *testing.T) {
 		{`{}`, "AZURE_OPENAI_API_KEY=k", "AZURE_OPENAI_ENDPOINT"},
 		{`{"baseUrl":"localhost:8080"}`, "", "write it like"},
 		{`{"baseUrl":"http://me:sk-secret@box/v1"}`, "", "BELAY_API_KEY"},
-		{`{"baseUrl":"http://box/v1"}`, "", "start the server, or name a model"},
+		{`{"baseUrl":"http://box/v1"}`, "", "check the server, or name a model"},
 		{`{"baseUrl":"http://box/v1"}`, "BELAY_API_KEY=sk-secret\x01", "control character"},
 		{`{"provider":"ollama","model":"m","caFiles":["none.pem"]}`, "", "none.pem"},
 		{`{"provider":"echo","fallback":{"chain":[{"provider":"xai"}]}}`, "", "entry 1 of fallback.chain"},

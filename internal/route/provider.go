@@ -24,9 +24,11 @@ type provider struct {
 	url *url.URL // nil for echo
 	// guessed is set when url is only the first of the usual ports.
 	guessed bool
-	key     credential
-	headers map[string]string
-	client  *http.Client
+	// discovered is set when nothing was configured and this server was found.
+	discovered bool
+	key        credential
+	headers    map[string]string
+	client     *http.Client
 	// slots holds one token for each request in flight.
 	slots chan struct{}
 }

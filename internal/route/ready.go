@@ -92,7 +92,7 @@ var presets = []preset{
 	{
 		name: "azure", wire: wireResponses, urlVar: "AZURE_OPENAI_ENDPOINT", apiPath: "/openai/v1",
 		keyVars: []string{"AZURE_OPENAI_API_KEY"}, keyPage: "https://ai.azure.com",
-		small: "gpt-5-mini", medium: "gpt-5",
+		medium: "gpt-5",
 	},
 	{
 		name: "ollama", wire: wireChat, urlVar: "OLLAMA_HOST", apiPath: "/v1", ports: []string{"11434"},

@@ -57,7 +57,7 @@ func (p policy) wait(n int, failure *model.Error) (time.Duration, bool) {
 	if failure.Failure != model.Transient || n >= p.attempts || failure.RetryAfter > maxRetryAfter {
 		return 0, false
 	}
-	backoff := min(min(p.baseDelay, maxBackoff)<<min(n-1, 16), maxBackoff)
+	backoff := min(p.baseDelay<<min(n-1, 16), maxBackoff)
 	if failure.RetryAfter > 0 {
 		return failure.RetryAfter + rand.N(p.baseDelay), true
 	}
@@ -69,9 +69,8 @@ var adviseSmaller string
 
 // An exchange is the effort to get one request answered.
 type exchange struct {
-	policy  policy
-	request model.Request
-	sink    event.Sink
+	policy policy
+	sink   event.Sink
 
 	// spent is the usage of the latest attempt.
 	spent event.Usage
@@ -79,9 +78,22 @@ type exchange struct {
 	shown atomic.Bool
 }
 
-// ask puts the request to one member until it answers, or there is no hope.
-func (x *exchange) ask(ctx context.Context, m *member) (event.Reply, error) {
-	req := x.request
+// askBackup is ask for a request that was measured against another model's
+// window. It is not left to the server to refuse one that is too large, since
+// some cut it in silence.
+func (x *exchange) askBackup(ctx context.Context, m *member, req model.Request) (event.Reply, error) {
+	if req.Room > 0 && m.provider.name != Echo {
+		const cautiousBytesPerToken = 3
+		window := m.describe(ctx).Window
+		if req.Room = min(req.Room, window-promptBytes(req)/cautiousBytesPerToken); req.Room <= 0 {
+			return event.Reply{}, &model.Error{Failure: model.Overflow, Window: window}
+		}
+	}
+	return x.ask(ctx, m, req)
+}
+
+// ask puts a request to one member until it answers, or there is no hope.
+func (x *exchange) ask(ctx context.Context, m *member, req model.Request) (event.Reply, error) {
 	var repaired []model.Failure
 	cutCalls := 0
 	for attempt := 1; ; attempt++ {

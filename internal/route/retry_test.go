@@ -116,6 +116,18 @@ func TestABackupKeepsTheWorkForASpell(t *testing.T) {
 	})
 }
 
+func TestARequestIsMeasuredAgainForABackup(t *testing.T) {
+	bubble(t, func(t *testing.T, w *world, _ func() time.Duration) {
+		w.serve("spare:80", say("spare"))
+		m := w.model(withBackup)
+		long := model.Request{Messages: []*model.Message{{Role: model.User, Text: strings.Repeat("word", 6000)}}, Room: 2000}
+		_, err := m.Stream(t.Context(), long, w.sink)
+		want(t, "overflow", failedWith(err, model.Overflow), true)
+		want(t, "requests", len(w.requests()), 0)
+		want(t, "the window to fit", m.Info(t.Context()).Window, 5000)
+	})
+}
+
 func TestTheStandInIsMarkedAndKeepsNothing(t *testing.T) {
 	bubble(t, func(t *testing.T, w *world, _ func() time.Duration) {
 		m := w.model(withBackup)

@@ -36,7 +36,7 @@ type Router struct {
 
 	providers memo[*provider]
 	members   memo[*member]
-	// found holds the provider that answers when none is named.
+	// found holds, for each model's name, the local server that was discovered.
 	found memo[*provider]
 	saved memo[logins]
 	// offered holds the first model of each server that was asked for one.

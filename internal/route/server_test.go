@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"belay/internal/event"
 )
 
 func TestALocalServerIsAskedForItsRealWindow(t *testing.T) {
@@ -71,6 +73,17 @@ func TestDiscoveryFindsAServerAmongStrangers(t *testing.T) {
 			want(t, "model for "+name, status.BaseURL+" "+id, "http://127.0.0.1:9931/v1 coder")
 		}
 	})
+}
+
+func TestADiscoveredServerIsTheOneWithTheModelAndIsNamedOnce(t *testing.T) {
+	w := newWorld(t)
+	w.serve("127.0.0.1:11434", pages(map[string]string{"/v1/models": `{"data":[{"id":"other"}]}`}))
+	w.serve("127.0.0.1:8000", inTurn(pages(map[string]string{"/v1/models": `{"data":[{"id":"coder"}]}`}), say("hi")))
+	m := w.model(`{"model":"coder"}`)
+	w.mustAsk(m)
+	w.mustAsk(m)
+	notices := eventsOf[event.Notice](w)
+	want(t, "one notice of vllm", len(notices) == 1 && strings.Contains(notices[0].Text, "vllm/coder"), true)
 }
 
 func TestNothingFoundIsMarkedForAFirstRun(t *testing.T) {
