@@ -62,13 +62,19 @@ func (a assignment) key() string { return a.target().key() }
 
 // readDocument returns an empty document for a missing file.
 func readDocument(layer Layer, path string) (document, error) {
-	text, err := disk.ReadBounded(path, maxFileBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return document{}, nil
-	} else if err != nil {
-		return document{}, &Error{Problem: err.Error()}
+	text, err := readText(path)
+	if text == "" {
+		return document{}, err
 	}
 	return parseDocument(Source{Layer: layer, File: path}, text)
+}
+
+func readText(path string) (string, error) {
+	text, err := disk.ReadBounded(path, maxFileBytes)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", &Error{Problem: err.Error()}
+	}
+	return text, nil
 }
 
 func parseDocument(source Source, text string) (document, error) {

@@ -144,6 +144,9 @@ func (e Editor) scope() field {
 }
 
 func (e Editor) update(change func(tree *hujson.Value) error) error {
+	if _, err := readText(e.File); err != nil {
+		return err
+	}
 	return disk.Update(e.File, func(old []byte) ([]byte, error) {
 		text := disk.Text(old)
 		if old == nil {
