@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/app"
-	"belay/internal/frontmatter"
 	"belay/internal/session"
 	"belay/internal/skill"
 )
@@ -62,9 +61,8 @@ func (c *cli) skillsShowCommand() *cobra.Command {
 				Files []string `json:"files,omitempty"`
 			}{s, s.Body, s.Files()})
 		}
-		text, err := frontmatter.Format(s.Header, s.Body)
-		fmt.Fprintln(c.err, cmp.Or(s.Path, string(s.Scope)), strings.Join(s.Files(), " "))
-		fmt.Fprint(c.out, text)
+		fmt.Fprintln(c.err, strings.Join(append([]string{cmp.Or(s.Path, string(s.Scope))}, s.Files()...), "\n  "))
+		_, err = fmt.Fprint(c.out, s.Text)
 		return err
 	})
 	return cmd

@@ -128,7 +128,7 @@ func constrain(value reflect.Value, f field) string {
 		if allowed == nil || value.IsZero() && f.tag.Get("default") == "" {
 			return ""
 		}
-		i := slices.IndexFunc(allowed, func(word string) bool { return strings.EqualFold(word, value.String()) })
+		i := slices.IndexFunc(allowed, func(word string) bool { return strings.EqualFold(word, strings.TrimSpace(value.String())) })
 		if i < 0 {
 			return fmt.Sprintf("%.40q is not one of %s", value.String(), strings.Join(allowed, ", "))
 		}
@@ -162,9 +162,9 @@ func describe(t reflect.Type) string {
 	case reflect.Bool:
 		return "true or false"
 	case reflect.Float32, reflect.Float64:
-		return "a number"
+		return "a number, such as 1.5"
 	}
-	return "a whole number"
+	return "a whole number, such as 40"
 }
 
 func nameOf(pair hujson.ObjectMember) string { return pair.Name.Value.(hujson.Literal).String() }

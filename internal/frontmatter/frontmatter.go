@@ -56,7 +56,8 @@ func split(text string) (header []string, body string, err error) {
 		case isFence && opened:
 			return header, strings.TrimRight(strings.TrimLeft(text[end:], "\n"), " \t\n"), nil
 		case opened:
-			header = append(header, line)
+			// Text copied from a web page has no-break spaces, which YAML takes for letters.
+			header = append(header, strings.ReplaceAll(line, "\u00a0", " "))
 		case !isFence && strings.TrimSpace(line) != "":
 			return nil, text, ErrMissing
 		default:

@@ -50,6 +50,8 @@ type Skill struct {
 	// Path is that of the SKILL.md: relative to the workspace for a project's
 	// skill, and empty for a built-in one.
 	Path string `json:"path,omitempty"`
+	// Text is the whole file, and Body what follows its front matter.
+	Text string `json:"-"`
 	Body string `json:"-"`
 	// dir is the absolute folder of the bundled files.
 	dir string
@@ -57,7 +59,7 @@ type Skill struct {
 
 // parse takes the folder's name for a skill whose own is missing or is a title.
 func parse(folder, text string) (Skill, error) {
-	var s Skill
+	s := Skill{Text: text}
 	var err error
 	if s.Body, err = frontmatter.Parse(text, &s.Header); err != nil {
 		return s, err
