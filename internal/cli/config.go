@@ -71,6 +71,7 @@ func (c *cli) configGetCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "get KEY", Short: "Print one setting; the status is 1 if it is not set", Args: cobra.ExactArgs(1)}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = c.inProject(func(_ context.Context, p *app.Project, args []string) error {
+		c.printNotices(p)
 		value, err := p.Setting(args[0])
 		switch {
 		case err != nil:

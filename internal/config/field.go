@@ -97,16 +97,17 @@ func (f field) child(name string) (field, error) {
 			return member, nil
 		}
 	}
+	key := strings.Join(append(slices.Clip(f.path), name), ".")
+	if distance(name, "apiKey") <= 1 {
+		return field{}, &Error{Key: key, Problem: `unknown key; settings never hold an API key: run 'belay login', or name its variable in "providers.NAME.apiKeyEnv"`}
+	}
 	if f.index != nil || f.path == nil {
 		// The key may be right and sit in the wrong section.
 		members = append(members, root().leaves()...)
 	}
 	gap := func(f field) int { return min(distance(name, f.name()), distance(name, f.key())) }
 	best := slices.MinFunc(members, func(a, b field) int { return gap(a) - gap(b) })
-	return field{}, &Error{
-		Key:     strings.Join(append(slices.Clip(f.path), name), "."),
-		Problem: `unknown key; the nearest valid one is "` + best.key() + `"`,
-	}
+	return field{}, &Error{Key: key, Problem: `unknown key; the nearest valid one is "` + best.key() + `"`}
 }
 
 // distance counts the edits between two words, whatever their letter case.

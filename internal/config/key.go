@@ -8,6 +8,9 @@ import (
 // resolve finds the setting that a dotted key names under f. The key of a map
 // entry may hold dots itself, as in models.gpt-4.1.contextTokens.
 func resolve(f field, key string) (field, error) {
+	if key == "" || key[0] == '.' {
+		return field{}, &Error{Key: f.key(), Problem: "a name is missing from the key"}
+	}
 	if f.typ.Kind() != reflect.Map {
 		name, rest, more := strings.Cut(key, ".")
 		child, err := f.child(name)

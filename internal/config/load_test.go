@@ -116,6 +116,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		`{"deny": []}`:                            `"permissions.deny"`,
 		`{"providers": {"x": {"base_url": "u"}}}`: `"providers.x.baseUrl"`,
 		`{"profiles": {"x": {"modle": "u"}}}`:     `"profiles.x.model"`,
+		`{"providers": {"x": {"api_key": "k"}}}`:  "belay login",
 		`{"maxSteps": "ten"}`:                     "maxSteps: must be a whole number",
 		`{"maxSteps": 0}`:                         "must be at least 1",
 		`{"maxCost": -1}`:                         "must be at least 0",
