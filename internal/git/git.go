@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type Git struct {
 	dir    string
 	env    proc.Env
 	input  string
+	// outer is what the helper that led here distrusts.
+	outer []string
 }
 
 // New returns a helper that runs git in the absolute folder dir.
@@ -72,7 +75,7 @@ func (g Git) Capture(ctx context.Context, limit int, args ...string) (proc.Outpu
 }
 
 func (g Git) exec(ctx context.Context, env proc.Env, limit int, args []string) (proc.Output, error) {
-	spec := proc.Spec{Argv: append([]string{"git"}, args...), Dir: g.dir, Env: env.With(g.env...), Untrusted: g.top()}
+	spec := proc.Spec{Argv: append([]string{"git"}, args...), Dir: g.dir, Env: env.With(g.env...), Untrusted: g.Untrusted()}
 	if g.input != "" {
 		spec.Stdin = strings.NewReader(g.input)
 	}
@@ -81,6 +84,20 @@ func (g Git) exec(ctx context.Context, env proc.Env, limit int, args []string) (
 		err = &Error{Command: args[0], Status: out.Status, Stderr: strings.TrimSpace(string(out.Stderr))}
 	}
 	return out, err
+}
+
+// in returns a helper for another repository that g's leads to.
+func (g Git) in(dir string) Git { return Git{runner: g.runner, dir: dir, outer: g.Untrusted()} }
+
+// Untrusted returns the folders that must not supply git or what git runs: the
+// work tree, and the main one if this is linked.
+func (g Git) Untrusted() []string {
+	repo, _ := Discover(g.dir)
+	folders := append(slices.Clip(g.outer), cmp.Or(repo.Root, g.dir))
+	if repo.Linked() && filepath.Base(repo.CommonDir) == ".git" {
+		folders = append(folders, filepath.Dir(repo.CommonDir))
+	}
+	return folders
 }
 
 // top returns the folder from which git reads the relative paths in its settings.

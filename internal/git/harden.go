@@ -179,7 +179,7 @@ func (g Git) disarmSubmodules(ctx context.Context) (settings, error) {
 	if err != nil {
 		return nil, nil
 	}
-	top := New(g.runner, repo.Root).WithEnv(g.env...)
+	top := g.in(repo.Root).WithEnv(g.env...)
 	index, err := top.inquire(ctx, nil, "ls-files", "--stage", "-z")
 	if err != nil {
 		return nil, err
@@ -190,7 +190,7 @@ func (g Git) disarmSubmodules(ctx context.Context) (settings, error) {
 			continue
 		}
 		_, path, _ := strings.Cut(entry, "\t")
-		inner := New(g.runner, filepath.Join(repo.Root, path))
+		inner := g.in(filepath.Join(repo.Root, path))
 		if info, err := os.Lstat(inner.dir); err != nil || !info.IsDir() || inner.dir == repo.Root || inner.top() != inner.dir {
 			continue
 		}

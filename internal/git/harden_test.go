@@ -57,9 +57,10 @@ func TestNoRepositorySettingRunsAProgram(t *testing.T) {
 		"unnamed receiver": {`git init -q --bare --template= far; mkdir far/hooks; cp $TRAP far/hooks/update`, "push ./far main"},
 		"ssh": {`git config --global core.sshCommand false; git config core.sshCommand $TRAP
 			git remote add origin ssh://host.invalid/x`, "fetch"},
-		"credential helper": {`git config credential.https://host.invalid.helper $TRAP`, "credential fill"},
-		"askpass":           {`git config core.askPass $TRAP`, "credential fill"},
-		"git on the PATH":   {`mkdir bin; cp $TRAP bin/git`, "status"},
+		"credential helper":              {`git config credential.https://host.invalid.helper $TRAP`, "credential fill"},
+		"askpass":                        {`git config core.askPass $TRAP`, "credential fill"},
+		"git on the PATH in a submodule": {submodule + `mkdir ../bin; cp $TRAP ../bin/git`, "add -A"},
+		"git on the PATH":                {`mkdir bin; cp $TRAP bin/git`, "status"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -125,6 +126,23 @@ func TestPullThatWouldSkipAFilterIsRefused(t *testing.T) {
 	f.sh(`git remote add origin .; git config filter.crypt.smudge $TRAP`)
 	f.line("fetch")
 	if _, err := f.Run(t.Context(), "pull", "origin", "main"); err == nil || !strings.Contains(err.Error(), "git fetch, then") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestFetchDoesNotWriteThroughALink(t *testing.T) {
+	f := newFixture(t)
+	f.sh(`echo mine >../precious; ln -s ../../precious .git/FETCH_HEAD; git remote add origin .`)
+	if _, err := f.Run(t.Context(), "fetch"); err == nil || !strings.Contains(err.Error(), "FETCH_HEAD is a link") {
+		t.Errorf("got %v", err)
+	}
+	f.sh(`grep -x mine ../precious`)
+}
+
+func TestLinkedWorktreeTakesNoProgramFromTheMainOne(t *testing.T) {
+	f := newFixture(t)
+	f.sh(`git worktree add -q ../linked; mkdir bin; cp $TRAP bin/git`)
+	if _, err := New(f.runner, f.home+"/linked").Status(t.Context()); err != nil || f.sprung() {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,8 +1,10 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,13 +55,13 @@ func hasOption(args []string, letters string, names ...string) bool {
 
 // RemoteEnv returns the variables under which these [IsRemote] commands, run in
 // g's folder, use the user's credential helpers and ssh but no program of the
-// repository's. Their [proc.Spec] must also name the work tree as Untrusted.
+// repository's. Their [proc.Spec] also needs [Git.Untrusted].
 func (g Git) RemoteEnv(ctx context.Context, commands ...[]string) (proc.Env, error) {
 	all, err := g.settings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := all.checkRemote(commands); err != nil {
+	if err := cmp.Or(all.checkRemote(commands), g.checkLinks()); err != nil {
 		return nil, err
 	}
 	nested, err := g.disarmSubmodules(ctx)
@@ -99,6 +101,32 @@ func (all settings) checkRemote(commands [][]string) error {
 	return nil
 }
 
+// checkLinks refuses a link among the files that git writes in place, such as
+// FETCH_HEAD and the reflogs. A sandboxed command could aim one at any file of the user's.
+func (g Git) checkLinks() error {
+	repo, err := Discover(g.dir)
+	if err != nil {
+		return nil
+	}
+	common, err := filepath.EvalSymlinks(repo.CommonDir)
+	if err != nil {
+		return err
+	}
+	return filepath.WalkDir(common, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil: // It was removed meanwhile, or git cannot reach it either.
+			return nil
+		case filepath.Dir(path) == common && slices.Contains([]string{"objects", "hooks", "config", "modules", "lfs", "annex"}, entry.Name()):
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+		case entry.Type()&fs.ModeSymlink != 0:
+			return fmt.Errorf("%s is a link, through which git could write outside the repository; remove it, or leave this command to the user", path)
+		}
+		return nil
+	})
+}
+
 // localReceiver handles a push to a named remote that is a folder. A sandboxed
 // command may have written that repository, so its programs are turned off too.
 func (g Git) localReceiver(ctx context.Context, argv []string) (setting, bool) {
@@ -111,7 +139,7 @@ func (g Git) localReceiver(ctx context.Context, argv []string) (setting, bool) {
 	if err != nil || strings.ContainsAny(folder[len(filepath.VolumeName(folder)):], ":\n") {
 		return setting{}, false
 	}
-	theirs, err := New(g.runner, resolve(g.top(), folder)).settings(ctx)
+	theirs, err := g.in(resolve(g.top(), folder)).settings(ctx)
 	if err != nil {
 		return setting{}, false
 	}

@@ -39,11 +39,16 @@ func (e Env) withoutUnset() Env {
 	return kept
 }
 
-// avoiding returns e with a PATH that cannot lead into folder.
-func (e Env) avoiding(folder string) Env {
-	target, _ := filepath.EvalSymlinks(folder)
+// avoiding returns e with a PATH that cannot lead into folders.
+func (e Env) avoiding(folders []string) Env {
+	bases := slices.Clone(folders)
+	for _, folder := range folders {
+		if target, err := filepath.EvalSymlinks(folder); err == nil {
+			bases = append(bases, target)
+		}
+	}
 	inside := func(path string) bool {
-		return slices.ContainsFunc([]string{folder, target}, func(base string) bool {
+		return slices.ContainsFunc(bases, func(base string) bool {
 			rel, err := filepath.Rel(base, path)
 			return err == nil && filepath.IsLocal(rel)
 		})

@@ -94,7 +94,7 @@ func (l *Local) command(spec Spec) (*exec.Cmd, error) {
 		return nil, errors.New("the command is empty")
 	}
 	env := l.env.With(spec.Env...).With("PWD=" + spec.Dir).withoutUnset()
-	if spec.Untrusted != "" {
+	if len(spec.Untrusted) > 0 {
 		env = env.avoiding(spec.Untrusted)
 	}
 	path, err := env.LookPath(spec.Argv[0])
@@ -110,10 +110,14 @@ func (l *Local) command(spec Spec) (*exec.Cmd, error) {
 
 // await waits for cmd, and stops its family if ctx or the runner ends first.
 func (l *Local) await(ctx context.Context, cmd *exec.Cmd, f *family) (status int, err error) {
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	var failure error
+	exited := make(chan struct{})
+	go func() {
+		failure = cmd.Wait()
+		close(exited)
+	}()
 	select {
-	case failure := <-exited:
+	case <-exited:
 		if cmd.ProcessState == nil {
 			return -1, failure
 		}

@@ -15,9 +15,9 @@ type Spec struct {
 	Dir string
 	// Env is laid over the runner's own environment.
 	Env Env
-	// Untrusted names a folder that must not supply programs to an unconfined
-	// process: PATH loses the entries that lead into it.
-	Untrusted string
+	// Untrusted names folders that must not supply programs to an unconfined
+	// process: PATH loses the entries that lead into them.
+	Untrusted []string
 	// A nil stream is the null device. The same writer may take both outputs,
 	// which keeps their order. The process never has a terminal.
 	Stdin          io.Reader

@@ -126,7 +126,7 @@ func (s *Shell) start(ctx context.Context, call tool.Call, c Command) (*run, err
 	}
 	var err error
 	if call.Outside {
-		err = r.startOutside(ctx, s.options, spec, remoteCommands(c.String()))
+		err = r.startOutside(ctx, s.options.Outside, spec, remoteCommands(c.String()))
 	} else {
 		r.process, err = s.options.Runner.Start(ctx, spec)
 	}
@@ -139,16 +139,17 @@ func (s *Shell) start(ctx context.Context, call tool.Call, c Command) (*run, err
 
 // startOutside lends the user's credentials. Git and gh get them without the
 // repository's programs; anything else is what the user chose to let out.
-func (r *run) startOutside(ctx context.Context, options Options, spec proc.Spec, remote [][]string) (err error) {
+func (r *run) startOutside(ctx context.Context, outside proc.Runner, spec proc.Spec, remote [][]string) (err error) {
 	if len(remote) > 0 {
-		env, err := git.New(options.Outside, spec.Dir).RemoteEnv(ctx, remote...)
+		helper := git.New(outside, spec.Dir)
+		env, err := helper.RemoteEnv(ctx, remote...)
 		if err != nil {
 			return err
 		}
-		spec.Env, spec.Untrusted = spec.Env.With(env...), options.Root
+		spec.Env, spec.Untrusted = spec.Env.With(env...), helper.Untrusted()
 		r.notes = []string{"Ran with the user's credentials, so without the repository's hooks and filters."}
 	}
-	r.process, err = options.Outside.Start(ctx, spec)
+	r.process, err = outside.Start(ctx, spec)
 	return err
 }
 
