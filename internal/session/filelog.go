@@ -73,16 +73,13 @@ func (l *fileLog) index(line []byte) (event.Header, bool) {
 		return event.Header{}, false
 	}
 	header, ok := parseHeader(line)
-	if !ok || l.torn && !json.Valid(line) {
+	if !ok || header.Seq <= lastSeq(l.headers) {
 		l.damaged++
 		return event.Header{}, false
 	}
-	// The entry that follows a torn line takes its number.
-	if n := len(l.headers); n > 0 && l.headers[n-1].Seq == header.Seq {
-		l.headers, l.spans = l.headers[:n-1], l.spans[:n-1]
-	} else if n > 0 && l.headers[n-1].Seq > header.Seq {
+	// A torn entry keeps its number, and fails when it is read.
+	if l.torn && !json.Valid(line) {
 		l.damaged++
-		return event.Header{}, false
 	}
 	l.headers = append(l.headers, header)
 	l.spans = append(l.spans, span{l.size - int64(len(line)), int64(len(line))})
