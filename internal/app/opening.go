@@ -31,7 +31,8 @@ func (a *Agent) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if a.told("project") == "" {
+	// The listing is only a start for the model, so only a change of place is news.
+	if !strings.HasPrefix(a.told("project"), prompt.Place(a.Workspace, a.Host.Dir)) {
 		a.Tell(prompt.Picture(a.Workspace, a.Host.Dir))
 	}
 	a.Tell(prompt.State(a.Root(), time.Now()))

@@ -26,6 +26,11 @@ const (
 // Picture describes a project in a few lines, which saves the model its first
 // steps. cwd is where the user started belay.
 func Picture(ws *workspace.Workspace, cwd string) event.Context {
+	return event.Context{Source: "project", Text: Place(ws, cwd) + topLevel(ws), Pinned: true}
+}
+
+// Place is the opening of a [Picture]: all but the listing.
+func Place(ws *workspace.Workspace, cwd string) string {
 	lines := []string{fmt.Sprintf("Root: %s (%s). Paths are relative to it.", ws.Root(), runtime.GOOS)}
 	if dir, err := ws.Resolve(cwd); err == nil && dir != "." {
 		lines = append(lines, "The user is in "+dir)
@@ -33,8 +38,7 @@ func Picture(ws *workspace.Workspace, cwd string) event.Context {
 	if added := ws.Added(); len(added) > 0 {
 		lines = append(lines, "Also open: "+strings.Join(added, " "))
 	}
-	lines = append(lines, "Holds: "+topLevel(ws))
-	return event.Context{Source: "project", Text: strings.Join(lines, "\n"), Pinned: true}
+	return strings.Join(lines, "\n") + "\nHolds: "
 }
 
 // topLevel lists the root: first the files that say how to build it, then
