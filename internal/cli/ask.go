@@ -38,6 +38,7 @@ func (c *cli) askCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		c.printNotices(p)
 		printer := &replyPrinter{c: c, live: !*asJSON && !*whole}
 		reply, err := p.Ask(ctx, prompt, printer.receive)
 		if err == nil && *asJSON {

@@ -16,8 +16,8 @@ import (
 func (c *cli) configCommand() *cobra.Command {
 	cmd := c.configListCommand()
 	cmd.Use, cmd.Short = "config", "Show and change settings"
-	cmd.Example = `  belay config set model anthropic/claude-sonnet-4-5
-  belay config set --project --add permissions.deny 'run_shell(git push*)'
+	cmd.Example = `  belay config set model anthropic/claude-sonnet-5
+  belay config set --project --add permissions.deny 'shell(git push)'
   belay config set --profile ci maxCost 2
   belay config use ci`
 	cmd.AddCommand(

@@ -93,7 +93,7 @@ func (e Editor) put(key, text string, store func(slot *hujson.Value, f field, va
 func (e Editor) Unset(key string) (removed bool, err error) {
 	f, unknown := resolve(e.scope(), key)
 	if unknown != nil {
-		f.path = append(e.scope().path, strings.Split(key, ".")...)
+		f.path = slices.Concat(e.scope().path, strings.Split(key, "."))
 	}
 	if _, err := os.Stat(e.File); errors.Is(err, fs.ErrNotExist) {
 		return false, unknown

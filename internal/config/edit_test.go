@@ -19,7 +19,7 @@ func TestEditsKeepTheFileAsItWasWritten(t *testing.T) {
 		edit   func(Editor) error
 		after  string
 	}{
-		{"", set("permissions.deny", "a, b"), "{\n  \"version\": 1,\n  \"permissions\": {\n    \"deny\": [\"a, b\"]\n  }\n}\n"},
+		{"", set("permissions.deny", "read(a, b)"), "{\n  \"version\": 1,\n  \"permissions\": {\n    \"deny\": [\"read(a, b)\"]\n  }\n}\n"},
 		{"{\n\t\"Model\": \"a\" // why\n}\n", set("model", "7"), "{\n\t\"Model\": \"7\" // why\n}\n"},
 		{"{\n\t\"model\": \"a\" // why\n}\n", set("maxsteps", "7"), "{\n\t\"model\": \"a\", // why\n\t\"maxSteps\": 7\n}\n"},
 		{"{\r\n \"model\": \"a\",\r\n}\r\n", set("tools", "a,b"), "{\r\n \"model\": \"a\",\r\n \"tools\": \"a,b\",\r\n}\r\n"},
@@ -76,14 +76,14 @@ func TestEditsAtOnceAreAllKept(t *testing.T) {
 	var edits sync.WaitGroup
 	for i := range 10 {
 		edits.Go(func() {
-			if err := (Editor{File: UserFile(from.Home)}).Add("permissions.deny", strconv.Itoa(i)); err != nil {
+			if err := (Editor{File: UserFile(from.Home)}).Add("caFiles", strconv.Itoa(i)); err != nil {
 				t.Error(err)
 			}
 		})
 	}
 	edits.Wait()
-	if deny := load(t, from).Permissions.Deny; len(deny) != 10 {
-		t.Errorf("kept %v", deny)
+	if kept := load(t, from).CAFiles; len(kept) != 10 {
+		t.Errorf("kept %v", kept)
 	}
 }
 

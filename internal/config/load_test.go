@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -66,12 +67,12 @@ func TestEachLayerWinsOverTheOneBelow(t *testing.T) {
 
 func TestListsGatherAndMapEntriesAreClaimedSingly(t *testing.T) {
 	from := sources(t,
-		`{"permissions": {"deny": ["a"]}, "providers": {"mine": {"model": "m"}, "both": {"apiKeyEnv": "KEY"}}}`,
-		`{"permissions": {"deny": ["b"]}, "providers": {"both": {"baseUrl": "u"}, "other": {"model": "o"}}}`)
+		`{"permissions": {"deny": ["write"]}, "providers": {"mine": {"model": "m"}, "both": {"apiKeyEnv": "KEY"}}}`,
+		`{"permissions": {"deny": ["shell"]}, "providers": {"both": {"baseUrl": "u"}, "other": {"model": "o"}}}`)
 	from.Admit = func(c Claim) bool { return c.Key == "providers.both" }
 	l := load(t, from)
 	want := map[string]Provider{"mine": {Model: "m"}, "both": {BaseURL: "u"}}
-	if !reflect.DeepEqual(l.Providers, want) || !reflect.DeepEqual(l.Permissions.Deny, []string{"a", "b"}) {
+	if !reflect.DeepEqual(l.Providers, want) || fmt.Sprint(l.Permissions.Deny) != "[write shell]" {
 		t.Errorf("got %+v", l.Settings)
 	}
 	if len(l.Withheld) != 1 || l.Withheld[0].Key != "providers.other" {
@@ -93,7 +94,7 @@ func TestAnUntrustedProjectMayOnlyTighten(t *testing.T) {
 		{``, `{"permissions": {"profile": "workspace"}}`, false},
 		{`{"permissions": {"profile": "full"}}`, `{"permissions": {"profile": "workspace"}}`, true},
 		{`{"permissions": {"profile": "readonly"}}`, `{"permissions": {"profile": ""}}`, false},
-		{``, `{"permissions": {"allow": ["run_shell"]}}`, false},
+		{``, `{"permissions": {"allow": ["shell"]}}`, false},
 		{``, `{"mode": "plan"}`, true},
 		{`{"mode": "plan"}`, `{"mode": "coding"}`, false},
 		{``, `{"provider": "theirs"}`, false},
@@ -115,7 +116,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"{\n\n\"maxStep\": 1}":                    `config.json:3: maxStep: unknown key; the nearest valid one is "maxSteps"`,
 		`{"deny": []}`:                            `"permissions.deny"`,
 		`{"providers": {"x": {"base_url": "u"}}}`: `"providers.x.baseUrl"`,
-		`{"profiles": {"x": {"modle": "u"}}}`:     `"profiles.x.model"`,
+		`{"profiles": {"x": {"moedl": "u"}}}`:     `"profiles.x.model"`,
 		`{"providers": {"x": {"api_key": "k"}}}`:  "belay login",
 		`{"maxSteps": "ten"}`:                     "maxSteps: must be a whole number",
 		`{"maxSteps": 0}`:                         "must be at least 1",
