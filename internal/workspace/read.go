@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -16,14 +17,29 @@ import (
 // MaxFileSize is the largest file that [Workspace.ReadFile] holds in memory.
 const MaxFileSize = 64 << 20
 
+// readFlags keep a pipe from blocking the open that finds out what it is.
+const readFlags = os.O_RDONLY | syscall.O_NONBLOCK
+
 // Open opens a regular file for reading. It refuses a secret file under any
 // name, and never blocks on a pipe or a device.
 func (w *Workspace) Open(path string) (*os.File, fs.FileInfo, error) {
-	p, err := w.admit(path)
-	if err != nil {
-		return nil, nil, err
+	return w.open(path, w.secretFiles)
+}
+
+// An Opener opens the files that a walk of its workspace met, by the rules of
+// [Workspace.Open] and at less cost. It is safe for concurrent use.
+type Opener func(Entry) (io.ReadCloser, error)
+
+// Opener returns an opener for the files of one walk.
+func (w *Workspace) Opener() Opener {
+	secrets := sync.OnceValue(w.secretFiles)
+	return func(e Entry) (io.ReadCloser, error) {
+		if f, ok := openDirect(w.Abs(e.Path)); ok {
+			return f, nil
+		}
+		f, _, err := w.open(e.Path, secrets)
+		return f, err
 	}
-	return openRegular(p.root, p.name, path, w.secretFiles)
 }
 
 // ReadFile returns the bytes of a file that [Workspace.Open] accepts.
@@ -50,14 +66,18 @@ func (w *Workspace) Stat(path string) (fs.FileInfo, error) {
 	return p.root.Stat(p.name)
 }
 
-func openRegular(root *os.Root, name, shown string, secrets func() []fs.FileInfo) (*os.File, fs.FileInfo, error) {
-	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+func (w *Workspace) open(path string, secrets func() []fs.FileInfo) (*os.File, fs.FileInfo, error) {
+	p, err := w.admit(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	f, err := p.root.OpenFile(p.name, readFlags, 0)
 	if err != nil {
 		return nil, nil, err
 	}
 	info, err := f.Stat()
 	if err == nil {
-		err = checkRegular(f, info, shown, secrets)
+		err = checkRegular(f, info, path, secrets)
 	}
 	if err != nil {
 		_ = f.Close() // nothing was written

@@ -93,17 +93,17 @@ func (t toolbox) searchAll(ctx context.Context, pattern *grep.Pattern, files []w
 	found := make([][]string, len(batches))
 	var next, total atomic.Int64
 	var workers sync.WaitGroup
+	open := t.ws.Opener()
 	for range min(runtime.GOMAXPROCS(0), len(batches)) {
 		workers.Go(func() {
-			searcher, opener := pattern.Searcher(), t.ws.Opener()
-			defer opener.Close()
+			searcher := pattern.Searcher()
 			for total.Load() <= int64(room) && ctx.Err() == nil {
 				i := int(next.Add(1) - 1)
 				if i >= len(batches) {
 					return
 				}
 				var size int
-				found[i], size = searchBatch(ctx, searcher, opener, batches[i], room)
+				found[i], size = searchBatch(ctx, searcher, open, batches[i], room)
 				total.Add(int64(size))
 			}
 		})
@@ -113,12 +113,12 @@ func (t toolbox) searchAll(ctx context.Context, pattern *grep.Pattern, files []w
 }
 
 // searchBatch passes over a file that is gone, unreadable or secret.
-func searchBatch(ctx context.Context, s *grep.Searcher, opener *workspace.Opener, batch []workspace.Entry, room int) (lines []string, size int) {
+func searchBatch(ctx context.Context, s *grep.Searcher, open workspace.Opener, batch []workspace.Entry, room int) (lines []string, size int) {
 	for _, e := range batch {
 		if size > room {
 			break
 		}
-		if f, err := opener.Open(e); err == nil {
+		if f, err := open(e); err == nil {
 			own, ownSize, _ := matchingLines(ctx, s, e.Path, f, room)
 			lines, size = append(lines, own...), size+ownSize
 			_ = f.Close() // nothing was written

@@ -11,9 +11,11 @@ import (
 // faster than package regexp, which tracks more than whether a line matches.
 // Its states are made as the input calls for them.
 type dfa struct {
-	prog   *syntax.Prog
-	states []state
-	ids    map[string]int32
+	prog *syntax.Prog
+	// looksBack is set if the character before matters, which doubles the states.
+	looksBack bool
+	states    []state
+	ids       map[string]int32
 	// next has a row of 256 for each state, and an id is the start of its row.
 	// The moves on characters beyond ASCII are in wide.
 	next []int32
@@ -45,6 +47,7 @@ const (
 
 func newDFA(prog *syntax.Prog) *dfa {
 	d := &dfa{prog: prog}
+	d.looksBack = slices.ContainsFunc(prog.Inst, func(inst syntax.Inst) bool { return inst.Op == syntax.InstEmptyWidth })
 	d.reset()
 	return d
 }
@@ -69,14 +72,7 @@ func (d *dfa) intern(s state) int32 {
 func (d *dfa) find(text []byte) int {
 	at := lineStart
 	for i := 0; i < len(text); {
-		for next := d.next; i < len(text); i++ {
-			to := next[int(at)+int(text[i])]
-			if to < 0 {
-				break
-			}
-			at = to
-		}
-		if i == len(text) {
+		if at, i = d.run(at, text, i); i == len(text) {
 			break
 		}
 		r, size := utf8.DecodeRune(text[i:])
@@ -89,6 +85,22 @@ func (d *dfa) find(text []byte) int {
 		return len(text)
 	}
 	return -1
+}
+
+// run makes the moves that are known, and stops before a match or a new one.
+func (d *dfa) run(at int32, text []byte, i int) (int32, int) {
+	for {
+		// Most bytes leave the state as it is. In a loop of their own, no
+		// look-up has to wait for the one before.
+		row := (*[rowSize]int32)(d.next[at:])
+		for i < len(text) && row[text[i]] == at {
+			i++
+		}
+		if i == len(text) || row[text[i]] < 0 {
+			return at, i
+		}
+		at, i = row[text[i]], i+1
+	}
 }
 
 func (d *dfa) move(from int32, r rune) int32 {
@@ -125,9 +137,11 @@ func (d *dfa) step(s state, r rune) int32 {
 	if done {
 		return matched
 	}
-	next := state{previous: ' '}
-	if syntax.IsWordChar(r) {
+	next := state{previous: noRune}
+	if d.looksBack && syntax.IsWordChar(r) {
 		next.previous = 'a'
+	} else if d.looksBack {
+		next.previous = ' '
 	}
 	for _, inst := range waiting {
 		if inst.MatchRune(r) {
