@@ -14,7 +14,11 @@ import (
 // UserExcludes returns git's default place for the user's global ignore file.
 func UserExcludes(env proc.Env) string {
 	home := cmp.Or(env.Get("HOME"), env.Get("USERPROFILE"))
-	return filepath.Join(cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
+	config := cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	if !filepath.IsAbs(config) {
+		return ""
+	}
+	return filepath.Join(config, "git", "ignore")
 }
 
 // Ignored reports whether git would ignore a resolved path, or a folder above it.
@@ -75,7 +79,7 @@ func commonGitDir(checkout string) string {
 
 // readSmall returns nil for all but a readable regular file of a sane size.
 func readSmall(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > MaxFileSize {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > MaxFileSize {
 		return nil
 	}
 	data, _ := os.ReadFile(path)

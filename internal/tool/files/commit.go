@@ -32,7 +32,7 @@ func (p *plan) commit() error {
 		}
 	}
 	for _, c := range changes {
-		if c.known {
+		if c.unseen == nil {
 			p.seen.wrote(c.path, c.after)
 		}
 	}

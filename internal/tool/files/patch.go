@@ -84,7 +84,7 @@ func (p *plan) move(from *change, path string) error {
 	case to.after != nil:
 		return fmt.Errorf("%s exists; pick another name, or delete it first", path)
 	}
-	to.after, to.newMode, to.known, to.origin = from.after, cmp.Or(from.newMode, from.mode), from.known, from.before
+	to.after, to.newMode, to.unseen, to.origin = from.after, cmp.Or(from.newMode, from.mode), from.unseen, from.before
 	from.after = nil
 	return nil
 }

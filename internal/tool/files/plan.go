@@ -30,9 +30,9 @@ type change struct {
 	origin []byte
 	// mode is the file's own, and newMode is zero unless it gets another.
 	mode, newMode fs.FileMode
-	// known is set when the model knows all of after.
-	known bool
-	note  string
+	// unseen is nil when the model knows all of after, and else says what it lacks.
+	unseen error
+	note   string
 }
 
 // load returns the change to a path, which starts as no change.
@@ -48,7 +48,7 @@ func (p *plan) load(name string) (*change, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &change{path: path, before: data, after: data, origin: data, known: p.seen.check(path, data) == nil}
+	c := &change{path: path, before: data, after: data, origin: data, unseen: p.seen.check(path, data)}
 	if info, err := p.ws.Stat(path); err == nil {
 		c.mode = info.Mode()
 	}
@@ -80,10 +80,10 @@ func (p *plan) put(name, content string) (*change, error) {
 	case err != nil:
 		return nil, err
 	case c.after == nil:
-		c.after, c.known = []byte(content), true
+		c.after, c.unseen = []byte(content), nil
 		return c, nil
-	case !c.known && !edit.IsBinary(c.after):
-		return nil, c.refuse(p.seen.check(c.path, c.before))
+	case c.unseen != nil && !edit.IsBinary(c.after):
+		return nil, c.refuse(c.unseen)
 	}
 	return c, c.edit(func(text string) (string, error) { return edit.Overwrite(text, content) })
 }

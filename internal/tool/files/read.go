@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"belay/internal/event"
 	"belay/internal/tool"
@@ -76,11 +77,19 @@ func (t toolbox) readUTF16(ctx context.Context, path string, want lineRange, roo
 	if err != nil {
 		return tool.Result{}, err
 	}
-	p, err := readPage(ctx, bufio.NewReader(strings.NewReader(edit.Decode(data))), want, room, true)
+	text := edit.Decode(data)
+	p, err := readPage(ctx, bufio.NewReader(strings.NewReader(text)), want, room, true)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	return t.shown(p, spanOf(path, 0, data)), nil
+	inFile := func(offset int64) int64 {
+		if offset == 0 {
+			return 0
+		}
+		return int64(min(len(data), 2*len(utf16.Encode([]rune(edit.BOM+text[:offset])))))
+	}
+	start, end := inFile(p.offset), inFile(p.offset+int64(len(p.data)))
+	return t.shown(p, spanOf(path, start, data[start:end])), nil
 }
 
 func (t toolbox) shown(p page, span event.FileSpan) tool.Result {

@@ -26,6 +26,16 @@ func TestOverwriteNeedsTheWholeFileRead(t *testing.T) {
 	b.says("write_file", write, "changed since you read it")
 }
 
+func TestUTF16IsReadInPartsAndStaysUTF16(t *testing.T) {
+	b := newBench(t, map[string]string{"f": "\xff\xfea\x00\n\x00b\x00"})
+	write := args{"path": "f", "content": "c"}
+	b.call("read_file", args{"path": "f", "end_line": 1})
+	b.says("write_file", write, "from line 2 on")
+	b.call("read_file", args{"path": "f", "start_line": 2})
+	b.call("write_file", write)
+	b.holds(map[string]string{"f": "\xff\xfec\x00"})
+}
+
 func TestChangeDuringApprovalIsKept(t *testing.T) {
 	b := newBench(t, map[string]string{"f": "a\n"})
 	replace, err := b.prepare("replace_in_file", args{"path": "f", "old_string": "a", "new_string": "b"})
