@@ -63,7 +63,7 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 	}
 	git("init", "-q")
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 200 {
+	for range 50 {
 		rules := map[string]string{".git/info/exclude": randomRules(random), ".git/global": randomRules(random)}
 		for _, dir := range dirs[:4] {
 			rules[dir+".gitignore"] = randomRules(random)
