@@ -48,7 +48,7 @@ func TestChatEndings(t *testing.T) {
 		sse(`{"choices":[{"finish_reason":"content_filter"}]}`):                          event.StopRefused,
 		sse(`{"choices":[{"delta":{"refusal":"No."},"finish_reason":"stop"}]}`):          event.StopRefused,
 		sse(`{"error":null,"choices":[{"finish_reason":"novel"}]}`):                      event.StopDone,
-		chatWire.cut[:strings.Index(chatWire.cut, "data: [")] + chatWire.done:            event.StopLength,
+		sse(`{"choices":[{"finish_reason":"length"}]}`) + chatWire.done:                  event.StopLength,
 		`{"choices":[{"message":{"content":"Not streamed."},"finish_reason":"length"}]}`: event.StopLength,
 	} {
 		if got := chatWire.read(t, plain, stream).Stop; got != want {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -123,6 +124,24 @@ func TestNetworkFailuresAreClassified(t *testing.T) {
 			m := w.new(model.Endpoint{Info: plain, BaseURL: url + "/v1?token=private", Client: hangsUp.Client()})
 			if _, err := m.Stream(t.Context(), ask(user("Hi")), event.Discard); failureOf(err) != want || strings.Contains(err.Error(), "private") {
 				t.Errorf("%s: %v", url, err)
+			}
+		}
+	})
+}
+
+func TestAKeptConnectionThatTheServerClosedIsReplaced(t *testing.T) {
+	eachWire(t, func(t *testing.T, w testWire) {
+		var used sync.Map
+		m := w.connect(t, plain, func(out http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			if _, again := used.LoadOrStore(r.RemoteAddr, true); again {
+				panic(http.ErrAbortHandler)
+			}
+			io.WriteString(out, w.done)
+		})
+		for range 3 {
+			if _, err := m.Stream(t.Context(), ask(user("Hi")), event.Discard); err != nil {
+				t.Fatal(err)
 			}
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -173,12 +174,31 @@ func FuzzWhatIsShownDoesNotDependOnThePieces(f *testing.F) {
 	for _, c := range shapes {
 		f.Add(c.text, uint8(3))
 	}
-	f.Fuzz(func(t *testing.T, text string, piece uint8) {
-		reply, shown := stream(t, Wrap(&typist{text: text, piece: int(piece) + 1, stop: event.StopDone}))
-		if !strings.HasPrefix(shown, reply.Text) || !strings.HasPrefix(text, shown) || reply.Calls == nil && shown != text || indexCall(shown) >= 0 {
-			t.Errorf("text %q, shown %q", reply.Text, shown)
+	f.Fuzz(checkShown)
+}
+
+func TestJumbledMarkupLosesNoProseAndShowsNoCall(t *testing.T) {
+	words := []string{
+		openCall, closeCall, openFunction, closeFunction, openParameter, closeParameter, openResult, fence, "json", bare,
+		"write>", "<", "{", "}", "[", `"`, `\`, " ", "\n", "\u00a0", "é", "[TOOL_CALLS]", "<|python_tag|>", "//",
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		text := ""
+		for range random.IntN(9) {
+			text += words[random.IntN(len(words))]
 		}
-	})
+		if checkShown(t, text, uint8(random.IntN(12))); t.Failed() {
+			return
+		}
+	}
+}
+
+func checkShown(t *testing.T, text string, piece uint8) {
+	reply, shown := stream(t, Wrap(&typist{text: text, piece: int(piece) + 1, stop: event.StopDone}))
+	if !strings.HasPrefix(shown, reply.Text) || !strings.HasPrefix(text, shown) || reply.Calls == nil && shown != text || indexCall(shown) >= 0 {
+		t.Errorf("%q: text %q, shown %q", text, reply.Text, shown)
+	}
 }
 
 func FuzzARenderedCallIsReadBack(f *testing.F) {

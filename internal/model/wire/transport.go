@@ -79,6 +79,9 @@ func setHeaders(header http.Header, configured map[string]string) {
 	header.Set("User-Agent", "belay")
 	header.Set("Content-Type", "application/json")
 	header.Set("Accept", "text/event-stream, application/json")
+	// This is not sent. It lets net/http dial again when the server had closed a
+	// kept connection before answering, as llama.cpp does after each stream.
+	header["Idempotency-Key"] = nil
 	for name, value := range configured {
 		if betas := header.Get(name); betas != "" && strings.EqualFold(name, "Anthropic-Beta") {
 			value = betas + "," + value
