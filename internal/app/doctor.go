@@ -30,6 +30,7 @@ type Finding struct {
 func (a *Agent) Doctor(ctx context.Context) (findings []Finding) {
 	for _, check := range []func(context.Context) []Finding{
 		a.checkPlaces,
+		a.checkTrust,
 		a.checkModel,
 		a.checkProvider,
 		a.checkGit,

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"fmt"
 
 	"belay/internal/agent"
 	"belay/internal/config"
@@ -57,4 +58,17 @@ func (a *Agent) wireTrust() error {
 		return nil
 	}})
 	return nil
+}
+
+func (a *Agent) checkTrust(context.Context) []Finding {
+	review, err := a.ReviewTrust()
+	switch pending := len(review.Pending()); {
+	case err != nil:
+		return []Finding{{"trust", Broken, err.Error()}}
+	case pending > 0:
+		return []Finding{{"trust", Weak, fmt.Sprintf("items to review: %d; see 'belay trust --show'", pending)}}
+	case review.Trusted:
+		return []Finding{{"trust", Fine, "trusted, and nothing has changed since"}}
+	}
+	return []Finding{{"trust", Fine, "not trusted, and the workspace asks for nothing"}}
 }
