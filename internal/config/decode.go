@@ -22,6 +22,16 @@ type decoder struct {
 	guarded bool
 }
 
+func newDecoder(source Source, text string) *decoder {
+	d := &decoder{source: source}
+	for i := range len(text) {
+		if text[i] == '\n' {
+			d.newlines = append(d.newlines, i)
+		}
+	}
+	return d
+}
+
 func (d *decoder) at(node hujson.Value) Source {
 	source := d.source
 	if source.File != "" {

@@ -83,12 +83,7 @@ func parseDocument(source Source, text string) (document, error) {
 	if err != nil {
 		return doc, err
 	}
-	d := &decoder{source: source}
-	for i := range len(text) {
-		if text[i] == '\n' {
-			d.newlines = append(d.newlines, i)
-		}
-	}
+	d := newDecoder(source, text)
 	err = d.members(tree, fileRoot(), func(node hujson.Value, f field) error {
 		switch f.name() {
 		case "$schema":

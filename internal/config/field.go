@@ -16,6 +16,8 @@ type field struct {
 	tag   reflect.StructTag
 	// guarded is set when the field, or a section around it, needs trust.
 	guarded bool
+	// foreign is set within a [File], where no setting is a likely key.
+	foreign bool
 }
 
 func (f field) key() string  { return strings.Join(f.path, ".") }
@@ -42,6 +44,7 @@ func (f field) members() []field {
 			typ:     declared.Type,
 			tag:     declared.Tag,
 			guarded: f.guarded || declared.Tag.Get("trust") == "required",
+			foreign: f.foreign,
 		}
 		switch {
 		case declared.Anonymous && name == "":
@@ -56,7 +59,7 @@ func (f field) members() []field {
 
 // element describes one entry of a map or a list, which obeys the same tags.
 func (f field) element(name string) field {
-	return field{path: append(slices.Clip(f.path), name), typ: f.typ.Elem(), tag: f.tag, guarded: f.guarded}
+	return field{path: append(slices.Clip(f.path), name), typ: f.typ.Elem(), tag: f.tag, guarded: f.guarded, foreign: f.foreign}
 }
 
 // leaves lists every setting under f that is not a section.
@@ -101,7 +104,7 @@ func (f field) child(name string) (field, error) {
 	if distance(name, "apiKey") <= 1 {
 		return field{}, &Error{Key: key, Problem: `unknown key; settings never hold an API key: run 'belay login', or name its variable in "providers.NAME.apiKeyEnv"`}
 	}
-	if f.index != nil || f.path == nil {
+	if !f.foreign && (f.index != nil || f.path == nil) {
 		// The key may be right and sit in the wrong section.
 		members = append(members, root().leaves()...)
 	}

@@ -1,0 +1,220 @@
+package workflow
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"belay/internal/event"
+	"belay/internal/session"
+)
+
+// An Engine runs workflows.
+type Engine struct {
+	Host Host
+	// Concurrency is the most steps of a fan-out that work at once.
+	Concurrency int
+}
+
+// Check finds the mistakes that only the host can see, before anything runs.
+func (e Engine) Check(ctx context.Context, w *Workflow) error {
+	v := validator{Workflow: w}
+	for p := range walk(w.Phases, "phases") {
+		if p.Step == nil {
+			continue
+		}
+		step := *p.Step
+		if len(parseTemplate(step.Model).selectors) > 0 {
+			step.Model = ""
+		}
+		casting, err := e.Host.Cast(ctx, step)
+		v.require(err == nil, p.key+".step", "%v", err)
+		v.require(casting.Writes == "" || p.Kind != Fanout || p.WriteIsolation != nil, p.key,
+			`%s can change files, so this fanout needs "writeIsolation": {"worktree": true} or {"paths": [...]}`, casting.Writes)
+	}
+	return errors.Join(v.problems...)
+}
+
+// Bind returns a run's arguments: those given, over the defaults. text goes to
+// the first argument in the file that was not given.
+func (w *Workflow) Bind(given map[string]json.RawMessage, text string) (map[string]json.RawMessage, error) {
+	args := map[string]json.RawMessage{}
+	for name, value := range given {
+		if _, declared := w.Args[name]; !declared || !json.Valid(value) {
+			return nil, fmt.Errorf("workflow %s has no argument %q; it has: %s", w.Name, name, names(w.Args))
+		}
+		args[name] = encode(value)
+	}
+	for _, name := range w.file.Keys("args") {
+		switch {
+		case args[name] != nil:
+		case text != "":
+			args[name], text = encode(text), ""
+		case w.Args[name].Default != nil:
+			args[name] = encode(w.Args[name].Default)
+		default:
+			return nil, fmt.Errorf("workflow %s needs the argument %q; give it as text after the name, or with --arg %[2]s=VALUE", w.Name, name)
+		}
+	}
+	if text != "" {
+		return nil, fmt.Errorf("workflow %s has no argument left for the text %q", w.Name, session.Excerpt(text, 40))
+	}
+	return args, nil
+}
+
+// A run is one attempt at a workflow.
+type run struct {
+	Engine
+	*Workflow
+	journal *session.Session
+	earlier map[string]record
+	scope   scope
+	// rounds holds the round of each repeat around the current phase.
+	rounds []int
+	// epoch is the last entry at which a finished phase changed files. It is part
+	// of every key, so whatever follows a change that was redone is redone too.
+	epoch int64
+
+	mu      sync.Mutex
+	usage   event.Usage
+	dropped int
+	halt    error // why nothing more is launched
+}
+
+// A halted error ends an attempt with a status of its own.
+type halted struct {
+	status event.ExecutionStatus
+	reason string
+}
+
+func (h halted) Error() string { return h.reason }
+
+// Run makes one attempt at a workflow that has passed [Engine.Check], with
+// arguments from [Workflow.Bind]. What journal holds of earlier attempts is
+// reused. The error is for a journal that cannot be written.
+func (e Engine) Run(ctx context.Context, w *Workflow, args map[string]json.RawMessage, journal *session.Session) (Aggregate, error) {
+	r := &run{Engine: e, Workflow: w, journal: journal, earlier: recall(journal), scope: scope{args: args, phases: map[string]*phaseOutcome{}}}
+	_, err := journal.Record(event.WorkflowStarted{Name: w.Name, Source: w.Source, Spec: w.Text, Args: args, Phases: r.outline()})
+	if err == nil {
+		// Steps are given the arguments as the journal holds them, masked, as on a resume.
+		started, _ := session.Latest[event.WorkflowStarted](journal)
+		r.scope.args = maps.Clone(started.Args)
+		err = r.phases(ctx, w.Phases)
+	}
+	end := r.end(ctx, err)
+	journal.Emit(end)
+	return r.aggregate(end), journal.Sync()
+}
+
+func (r *run) end(ctx context.Context, err error) event.WorkflowEnded {
+	end := event.WorkflowEnded{Status: event.RunFinished, Usage: r.usage}
+	stop, isHalt := errors.AsType[halted](err)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		end.Status, end.Reason = event.RunAborted, context.Cause(ctx).Error()
+	case isHalt:
+		end.Status, end.Reason = stop.status, stop.reason
+	case err != nil:
+		end.Status, end.Reason = event.RunFailed, err.Error()
+	case r.dropped > 0:
+		end.Status, end.Reason = event.RunIncomplete, fmt.Sprintf("%d step(s) were dropped", r.dropped)
+	}
+	return end
+}
+
+// outline lists the phases, with the steps that need no earlier result to be known.
+func (r *run) outline() (outlines []event.PhaseOutline) {
+	for p := range walk(r.Phases, "") {
+		outline := event.PhaseOutline{ID: p.ID, Kind: string(p.Kind), Conditional: p.When != ""}
+		if _, dynamic := p.overSelector(); !dynamic && p.Kind != Repeat {
+			steps, _ := r.plan(p.Phase) // the phase itself reports a plan that fails
+			outline.Steps = outlinesOf(steps)
+		}
+		outlines = append(outlines, outline)
+	}
+	return outlines
+}
+
+func (r *run) phases(ctx context.Context, phases []Phase) error {
+	for i := range phases {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		if err := r.phase(ctx, &phases[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) phase(ctx context.Context, p *Phase) error {
+	started := event.PhaseStarted{ID: p.ID}
+	if len(r.rounds) > 0 {
+		r.scope.index = r.rounds[len(r.rounds)-1]
+		started.Round = r.scope.index + 1
+	}
+	if p.When != "" && !parseTemplate(p.When).value(r.scope).truthy() {
+		for skipped := range walk([]Phase{*p}, "") {
+			delete(r.scope.phases, skipped.ID)
+			r.journal.Emit(event.PhaseStarted{ID: skipped.ID, Round: started.Round, Skipped: true})
+		}
+		return nil
+	}
+	if p.Kind == Repeat {
+		r.journal.Emit(started)
+		return r.repeat(ctx, p)
+	}
+	steps, err := r.plan(p)
+	if err != nil {
+		return fmt.Errorf("phase %s: %w", p.ID, err)
+	}
+	started.Steps = outlinesOf(steps)
+	r.journal.Emit(started)
+	r.perform(ctx, p, steps)
+	r.gather(p, steps)
+	return errors.Join(r.halt, context.Cause(ctx))
+}
+
+// gather makes a phase's outcome visible to selectors.
+func (r *run) gather(p *Phase, steps []*step) {
+	outcome := &phaseOutcome{}
+	for _, s := range steps {
+		switch {
+		case s.end.Failure != nil:
+			outcome.failures = append(outcome.failures, value{encode(s.end.Failure), &s.StepOutline})
+			r.dropped++
+		case s.end.Result != nil:
+			outcome.results = append(outcome.results, value{s.end.Result, &s.StepOutline})
+		}
+		if s.end.Changed {
+			r.epoch = max(r.epoch, s.seq)
+		}
+	}
+	r.scope.phases[p.ID] = outcome
+}
+
+// repeatResult is the result of a repeat: how many rounds ran, and whether its condition was met.
+type repeatResult struct {
+	Rounds int  `json:"rounds"`
+	Done   bool `json:"done"`
+}
+
+func (r *run) repeat(ctx context.Context, p *Phase) error {
+	outer := r.rounds
+	defer func() { r.rounds = outer }()
+	var result repeatResult
+	for ; result.Rounds < p.Max && !result.Done; result.Rounds++ {
+		r.rounds = slices.Concat(outer, []int{result.Rounds})
+		if err := r.phases(ctx, p.Phases); err != nil {
+			return err
+		}
+		r.scope.index = result.Rounds
+		result.Done = parseTemplate(p.Until).value(r.scope).truthy()
+	}
+	r.scope.phases[p.ID] = &phaseOutcome{results: []value{{JSON: encode(result)}}}
+	return nil
+}

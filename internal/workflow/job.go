@@ -1,0 +1,131 @@
+package workflow
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"belay/internal/agent"
+	"belay/internal/event"
+	"belay/internal/session"
+)
+
+//go:embed envelope.md
+var envelope string
+
+// key identifies a step by all that could change its outcome.
+func (r *run) key(s *step, j job) string {
+	epoch := r.epoch
+	for _, before := range s.after {
+		if before.end.Changed {
+			epoch = max(epoch, before.seq)
+		}
+	}
+	return session.Fingerprint(fmt.Sprintln(s.ID, r.rounds, epoch, j.casting, j.content))[:32]
+}
+
+func (r *run) prepare(ctx context.Context, p *Phase, s *step) (job, error) {
+	switch p.Kind {
+	case Command:
+		return r.commandJob(ctx, p, s), nil
+	case Approval:
+		return r.approvalJob(ctx, p, s), nil
+	}
+	return r.agentJob(ctx, p, s)
+}
+
+func (s *step) fill(text string) string { return parseTemplate(text).render(s.scope, selection.text) }
+
+// fillAll fills a list of templates. One that is a sole selector of a list gives a word for each element.
+func (s *step) fillAll(texts []string) (words []string) {
+	for _, text := range texts {
+		for _, v := range parseTemplate(text).value(s.scope).items() {
+			words = append(words, v.text())
+		}
+	}
+	return words
+}
+
+func (r *run) agentJob(ctx context.Context, p *Phase, s *step) (job, error) {
+	a := Assignment{StepOutline: s.StepOutline, Step: *p.Step, Paths: s.paths}
+	if isolation := p.WriteIsolation; isolation != nil {
+		a.Worktree = isolation.Worktree
+		a.ReadOnly = !isolation.Worktree && len(s.paths) == 0
+	} else {
+		a.ReadOnly = p.Kind == Fanout
+	}
+	a.Step.Summary, a.Step.Schema, a.Step.DynamicExtensions = "", r.schemaOf(p.Step), s.fillAll(p.Step.DynamicExtensions)
+	a.Step.Model, a.Step.Prompt = strings.Join(s.fillAll([]string{p.Step.Model}), ""), r.envelope(p, s, a)
+	casting, err := r.Host.Cast(ctx, a.Step)
+	return job{
+		content: fmt.Sprint(string(encode(a.Step)), a.Worktree, a.ReadOnly), casting: casting,
+		do: func(earlier record, started func(string) error) Outcome {
+			a.Continue = earlier.child
+			return r.Host.Work(ctx, a, started)
+		},
+	}, err
+}
+
+// envelope wraps a step's prompt in who it is, what it may touch and how it ends.
+func (r *run) envelope(p *Phase, s *step, a Assignment) string {
+	rules := "Your last message is your result, and other steps will read it."
+	if a.Step.Schema != nil {
+		rules = "End by calling " + agent.SubmitResultName + "."
+	}
+	if len(a.Paths) > 0 {
+		rules += " You may change only: " + strings.Join(a.Paths, ", ") + "."
+	}
+	prompt := parseTemplate(p.Step.Prompt).render(s.scope, selection.quoted)
+	var results []value
+	for _, before := range s.after {
+		if before.end.Result != nil {
+			results = append(results, value{before.end.Result, &before.StepOutline})
+		}
+	}
+	if len(results) > 0 {
+		prompt += "\n\nThe steps that yours depends on gave:" + selection{results, true}.quoted()
+	}
+	return strings.TrimSpace(fmt.Sprintf(envelope, s.ID, r.Name, rules, prompt))
+}
+
+func (r *run) commandJob(ctx context.Context, p *Phase, s *step) job {
+	c := Invocation{ID: s.ID, Argv: s.fillAll(p.Command), Env: map[string]string{}, Timeout: time.Duration(p.TimeoutS) * time.Second}
+	for name, text := range p.Env {
+		c.Env[name] = s.fill(text)
+	}
+	return job{content: string(encode(c)), do: func(_ record, started func(string) error) Outcome {
+		err := started("")
+		if err == nil && len(c.Argv) == 0 {
+			err = errors.New("the command is empty")
+		}
+		if err != nil {
+			return Outcome{Code: event.FailedSetup, Message: err.Error()}
+		}
+		return r.Host.Run(ctx, c)
+	}}
+}
+
+// approvalJob ends the attempt unless a person says yes. Either way the question
+// stays open, and a resume asks it again.
+func (r *run) approvalJob(ctx context.Context, p *Phase, s *step) job {
+	prompt := s.fill(p.Prompt)
+	return job{content: prompt, do: func(_ record, started func(string) error) Outcome {
+		var answer event.Answer
+		err := started("")
+		if err == nil {
+			answer, err = r.Host.Approve(ctx, prompt)
+		}
+		switch {
+		case err != nil && !errors.Is(err, ErrUnattended):
+			r.stop(err)
+		case !answer.Allows():
+			r.stop(halted{event.RunWaiting, prompt})
+		default:
+			return Outcome{Result: encode(approvalResult{true, answer.Text})}
+		}
+		return Outcome{}
+	}}
+}

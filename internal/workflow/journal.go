@@ -1,0 +1,70 @@
+package workflow
+
+import (
+	"belay/internal/event"
+	"belay/internal/session"
+)
+
+// A record is what earlier attempts at a run left of one step.
+type record struct {
+	attempts int
+	child    string
+	held     *event.StepHeld
+	ended    *event.StepEnded
+	// seq is the entry at which the step really ended, and not one that reused it.
+	seq int64
+}
+
+// recall reads a run's journal, by step key.
+func recall(journal *session.Session) map[string]record {
+	records := map[string]record{}
+	for e := range journal.Events(event.StepStarted{}.Kind(), event.StepHeld{}.Kind(), event.StepEnded{}.Kind()) {
+		switch b := e.Body.(type) {
+		case event.StepStarted:
+			records[b.Key] = record{attempts: records[b.Key].attempts + 1, child: b.Child}
+		case event.StepHeld:
+			r := records[b.Key]
+			r.held = &b
+			records[b.Key] = r
+		case event.StepEnded:
+			if r := records[b.Key]; !b.Reused {
+				r.ended, r.seq = &b, e.Seq
+				records[b.Key] = r
+			}
+		}
+	}
+	return records
+}
+
+// settled reports whether the step's outcome stands.
+func (r record) settled() bool {
+	return r.ended != nil && (r.ended.Failure == nil || !r.ended.Failure.Retryable)
+}
+
+// retryable failures say nothing of the step itself, so a resume tries it again.
+func retryable(code event.FailureCode) bool {
+	return code != event.FailedNoResult && code != event.FailedLimit && code != event.FailedAborted
+}
+
+// fatal failures would meet every later step too, so nothing more is launched.
+func fatal(code event.FailureCode) bool {
+	return code == event.FailedQuota || code == event.FailedBudget
+}
+
+// approvalResult is the result of an approval phase.
+type approvalResult struct {
+	Approved bool   `json:"approved"`
+	Note     string `json:"note"`
+}
+
+// Approve answers the approval that a run waits for, and reports whether it
+// waited for one. The run goes on when it is resumed.
+func Approve(journal *session.Session, note string) (waited bool, err error) {
+	end, _ := session.Latest[event.WorkflowEnded](journal)
+	step, _ := session.Latest[event.StepStarted](journal)
+	if end.Status != event.RunWaiting || recall(journal)[step.Key].settled() {
+		return false, nil
+	}
+	journal.Emit(event.StepEnded{ID: step.ID, Key: step.Key, Result: encode(approvalResult{true, note})})
+	return true, journal.Sync()
+}
