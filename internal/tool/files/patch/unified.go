@@ -3,7 +3,6 @@ package patch
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"strconv"
 	"strings"
 )
@@ -33,36 +32,31 @@ func (p *parser) unified() (file File, err error) {
 	return file, err
 }
 
+// gitHeaders reads the lines between "diff --git" and "---".
 func (p *parser) gitHeaders(file *File) error {
-	for {
-		if path, ok := p.take("rename from "); ok {
-			file.Path = unquote(path)
-		} else if path, ok := p.take("rename to "); ok {
-			file.MoveTo = unquote(path)
-		} else if _, ok := p.take("deleted file mode "); ok {
+	for ; p.more(); p.at++ {
+		switch line := p.lines[p.at]; {
+		case p.sees(0, "rename from "):
+			file.Path = unquote(strings.TrimPrefix(line, "rename from "))
+		case p.sees(0, "rename to "):
+			file.MoveTo = unquote(strings.TrimPrefix(line, "rename to "))
+		case p.sees(0, "deleted file mode "):
 			file.Op = Delete
-		} else if p.sees(0, "new file mode 100", "new mode 100") {
-			p.mode(file)
-		} else if p.sees(0, "index ", "old mode ", "similarity index ", "dissimilarity index ") {
-			p.at++
-		} else if p.sees(0, "Binary files ", "GIT binary patch", "copy from ", "new file mode ", "new mode ") {
+		case line == "new file mode 100644":
+			file.Op = Add
+		case line == "new file mode 100755":
+			file.Op, file.Mode = Add, 0o755
+		case line == "new mode 100644":
+			file.Mode = 0o644
+		case line == "new mode 100755":
+			file.Mode = 0o755
+		case p.sees(0, "Binary files ", "GIT binary patch", "copy from ", "new file mode ", "new mode "):
 			return errors.New("binary files, copies and links cannot be patched; use a command")
-		} else {
+		case !p.sees(0, "index ", "old mode ", "similarity index ", "dissimilarity index "):
 			return nil
 		}
 	}
-}
-
-// mode reads a regular file's mode, of which git knows two.
-func (p *parser) mode(file *File) {
-	line, _ := p.take("new ")
-	file.Mode = fs.FileMode(0o644)
-	if strings.HasPrefix(line, "file ") {
-		file.Op, file.Mode = Add, 0
-	}
-	if strings.HasSuffix(line, "755") {
-		file.Mode = 0o755
-	}
+	return nil
 }
 
 // name takes the paths of the --- and +++ lines.
