@@ -5,6 +5,10 @@ import (
 	"os"
 
 	"belay/internal/cli"
+	"belay/internal/sandbox"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:], os.Environ(), os.Stdin, os.Stdout, os.Stderr)) }
+func main() {
+	sandbox.Main()
+	os.Exit(cli.Main(os.Args[1:], os.Environ(), os.Stdin, os.Stdout, os.Stderr))
+}

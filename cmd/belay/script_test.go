@@ -14,11 +14,15 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"belay/internal/sandbox"
 	"belay/internal/testkit"
 )
 
 // The test binary doubles as belay, so scripts run the real main.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"belay": main}) }
+func TestMain(m *testing.M) {
+	sandbox.Main()
+	testscript.Main(m, map[string]func(){"belay": main})
+}
 
 // TestScripts runs testdata/script/*.txtar. $WORK is the workspace; $HOME and
 // $OUT are empty folders beside it. Beyond testscript's own commands:

@@ -14,6 +14,7 @@ import (
 	"belay/internal/gate"
 	"belay/internal/proc"
 	"belay/internal/prompt"
+	"belay/internal/sandbox"
 	"belay/internal/session"
 	"belay/internal/tool"
 	"belay/internal/tool/shell"
@@ -44,6 +45,7 @@ type Agent struct {
 	start   Start
 	choice  choice
 	budget  agent.Budget
+	sandbox *sandbox.Sandbox
 	closers []func() error
 }
 

@@ -34,6 +34,7 @@ func (a *Agent) Doctor(ctx context.Context) (findings []Finding) {
 		a.checkModel,
 		a.checkProvider,
 		a.checkGit,
+		a.checkSandbox,
 	} {
 		findings = append(findings, check(ctx)...)
 	}

@@ -11,7 +11,8 @@ func (a *Agent) addCommandTools() {
 	outside := proc.NewLocal(a.Host.Env)
 	a.onClose(outside.Close)
 	a.Shell = shell.New(shell.Options{
-		Runner: a.Runner, Outside: outside, Env: a.Host.Env, Root: a.Root(), Outputs: a.Session.Outputs, Masker: a.Masker,
+		Runner: a.Runner, Outside: a.sandbox.Outside(outside), Reconsider: a.reconsider,
+		Env: a.Host.Env, Root: a.Root(), Outputs: a.Session.Outputs, Masker: a.Masker,
 	})
 	a.onClose(a.Shell.Close)
 	a.Tools.Add(a.Shell.Tools()...)

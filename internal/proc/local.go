@@ -33,7 +33,8 @@ type Local struct {
 // NewLocal returns a runner whose processes get env and no other variables.
 func NewLocal(env Env) *Local { return &Local{env: env, closed: make(chan struct{})} }
 
-// Start implements [Runner].
+// Start implements [Runner]. It forks on the calling thread, so the process
+// inherits what confines that thread; the sandbox relies on it.
 func (l *Local) Start(ctx context.Context, spec Spec) (Process, error) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,6 +98,13 @@ func (s *Shell) Exec(ctx context.Context, call tool.Call, c Command) (Outcome, e
 		return Outcome{}, err
 	}
 	outcome := r.collect(r.wait())
+	// A command that was fed, or whose output was passed on, cannot be run twice.
+	if s.options.Reconsider != nil && outcome.Status != 0 && outcome.Stopped == nil && c.Stdin == nil && c.Stdout == nil {
+		if again, outside := s.options.Reconsider(ctx, c.String(), r.process, outcome.Output); again {
+			call.Outside = outside
+			return s.Exec(ctx, call, c)
+		}
+	}
 	if c.Script != "" && errors.Is(outcome.Stopped, errTimeout) {
 		outcome.Notes = append(outcome.Notes, "Raise timeout_s, or set background.")
 	}
@@ -177,6 +185,9 @@ func (r *run) wait() Outcome {
 // collect adds the unread output, and the sandbox's reading of a failure.
 func (r *run) collect(o Outcome) Outcome {
 	o.Output = r.output.take()
+	if guarded, ok := r.process.(interface{ Restored() []string }); ok {
+		o.Notes = slices.Concat(guarded.Restored(), o.Notes)
+	}
 	if sandboxed, ok := r.process.(interface{ Blocked(output string) string }); ok && o.Failed() {
 		if explanation := sandboxed.Blocked(o.Output); explanation != "" {
 			o.Notes = append([]string{explanation}, o.Notes...)

@@ -28,6 +28,9 @@ type Options struct {
 	// Runner is the sandbox. Outside has the user's own credentials, and takes
 	// only the calls that the gate lets out.
 	Runner, Outside proc.Runner
+	// Reconsider, if set, sees each command that failed. It may widen the sandbox
+	// and have the command run again, inside or outside.
+	Reconsider func(ctx context.Context, command string, failed proc.Process, output string) (again, outside bool)
 	// Env is searched for a shell. No command is given it.
 	Env proc.Env
 	// Root is where every command starts.

@@ -1,0 +1,60 @@
+package sandbox
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A stamp changes whenever its file does. The zero stamp is a missing file.
+type stamp struct {
+	inode uint64
+	// changed is the inode's change time, which no command can set.
+	changed int64
+	size    int64
+	mode    fs.FileMode
+}
+
+func (s stamp) exists() bool { return s != stamp{} }
+func (s stamp) isLink() bool { return s.mode&fs.ModeSymlink != 0 }
+
+// within reports whether a clean path is dir or lies below it.
+func within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+// canonical resolves the links in as much of a path as exists.
+func canonical(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(canonical(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// absolute expands a path that may begin with ~ or be relative to dir.
+func absolute(path, dir, home string) string {
+	switch {
+	case path == "~" || strings.HasPrefix(path, "~/"):
+		return filepath.Join("/", home, path[1:])
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// under joins dir to each of the names in a list separated by spaces.
+func under(dir, names string) (paths []string) {
+	for name := range strings.FieldsSeq(names) {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
+}
+
+func existing(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !stampOf(path).exists() })
+}

@@ -1,0 +1,205 @@
+package sandbox
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"belay/internal/proc"
+)
+
+// The versions of Landlock that brought each control.
+const (
+	landlockTruncate = 3
+	landlockTCP      = 4
+	landlockScopes   = 6
+	landlockSockets  = 9
+)
+
+type access int
+
+const (
+	readOnly access = iota
+	writable
+	hidden
+	// socket lets commands connect to a socket, or to those in a folder.
+	socket
+)
+
+// A rule holds for a path and all below it, up to the next rule.
+type rule struct {
+	Path   string
+	Access access
+	// From is the folder that namespaces show at Path, if not the host's own.
+	From string
+}
+
+func (r rule) source() string { return cmp.Or(r.From, r.Path) }
+
+// A policy is all that the helper needs to build a view.
+type policy struct {
+	// Rules are in order, a folder before its content. The rest is read-only.
+	Rules []rule
+	// Pins are writable folders that cannot be moved, because that would take
+	// what is protected below them out of its place.
+	Pins      []string
+	Ports     []int
+	ProxyPort int
+	Env       proc.Env
+}
+
+func (p policy) paths(a access) (paths []string) {
+	for _, r := range p.Rules {
+		if r.Access == a {
+			paths = append(paths, r.Path)
+		}
+	}
+	return paths
+}
+
+// A view is a policy in force.
+type view struct {
+	policy
+	backend  Backend
+	readOnly bool
+	layout   layout
+	// stamps are those of the hidden and protected paths when it was built.
+	stamps map[string]stamp
+	link   *link
+}
+
+func (v *view) isCurrent() bool {
+	for path, was := range v.stamps {
+		if stampOf(path) != was {
+			return false
+		}
+	}
+	return true
+}
+
+// A layout is a set of rules by path.
+type layout map[string]rule
+
+func (l layout) set(a access, paths ...string) {
+	for _, path := range paths {
+		l[path] = rule{Path: path, Access: a}
+	}
+}
+
+// at returns the rule that holds for a path.
+func (l layout) at(path string) rule {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if r, ok := l[path]; ok {
+			return r
+		}
+	}
+	return rule{Path: "/"}
+}
+
+// plan works out the policy as things stand.
+func (s *Sandbox) plan(h *helper, workspaceReadOnly bool) *view {
+	l := layout{}
+	v := &view{backend: h.backend, readOnly: workspaceReadOnly, layout: l, stamps: map[string]stamp{}}
+	v.Env, v.Ports, v.ProxyPort = h.env, s.grants.Ports, h.proxyPort
+	for _, cache := range h.caches {
+		l[cache.Path] = cache
+	}
+	secrets := s.resolve(slices.Concat(credentials(s.options.Environ), s.grants.Hide, []string{s.options.Home, s.options.Store}))
+	granted := existing(s.resolve(s.grants.Write))
+	protected := s.guard.mountable(granted)
+	for _, path := range slices.Concat(secrets, protected) {
+		v.stamps[path] = stampOf(path)
+	}
+	l.set(hidden, existing(secrets)...)
+	l.set(readOnly, existing(s.resolve(s.grants.Read))...)
+	if workspaceReadOnly {
+		l.set(readOnly, s.guard.roots...)
+	} else {
+		l.set(writable, s.guard.roots...)
+	}
+	l.set(writable, granted...)
+	l.set(socket, existing(s.resolve(s.grants.Sockets))...)
+	if h.backend != Landlock {
+		l.protect(protected)
+	}
+	if h.backend == Namespaces {
+		s.replaceSharedFolders(l, h.tempDir())
+	} else {
+		l.set(writable, h.tempDir())
+	}
+	v.Rules = slices.SortedFunc(maps.Values(l), func(a, b rule) int { return strings.Compare(a.Path, b.Path) })
+	v.Pins = l.pins()
+	if h.backend == Seatbelt { // It does not tell a command's own sockets from the host's.
+		v.Rules = append(v.Rules, rule{Path: h.tempDir(), Access: socket})
+	}
+	return v
+}
+
+func (s *Sandbox) resolve(paths []string) (resolved []string) {
+	for _, path := range paths {
+		if path != "" {
+			resolved = append(resolved, canonical(absolute(path, s.options.Roots[0], s.options.Environ.Get("HOME"))))
+		}
+	}
+	return resolved
+}
+
+// protect makes paths read-only, but for those that the user granted by name.
+func (l layout) protect(paths []string) {
+	for _, path := range paths {
+		if r, found := l.at(path), stampOf(path); r.Access == writable && r.Path != path && found.exists() && !found.isLink() {
+			l.set(readOnly, path)
+			l.set(writable, existing(dataIn(path))...)
+		}
+	}
+}
+
+func (l layout) pins() (pins []string) {
+	for path, r := range l {
+		above := l.at(filepath.Dir(path))
+		if r.Access == writable || above.Access != writable || above.From != "" {
+			continue
+		}
+		for dir := filepath.Dir(path); dir != above.Path; dir = filepath.Dir(dir) {
+			pins = append(pins, dir)
+		}
+	}
+	slices.Sort(pins)
+	return slices.Compact(pins)
+}
+
+// replaceSharedFolders gives commands their own temp folders and devices, and
+// an empty /run. What they need of the host's shows through, read-only.
+func (s *Sandbox) replaceSharedFolders(l layout, temp string) {
+	env := s.options.Environ
+	needed := slices.DeleteFunc(append(filepath.SplitList(env.Get("PATH")), env.Get("HOME")), func(path string) bool {
+		return !filepath.IsAbs(path)
+	})
+	for _, own := range []rule{
+		{"/tmp", writable, temp}, {"/var/tmp", writable, temp}, {"/run", hidden, ""}, {"/dev", writable, filepath.Join(s.options.Store, "dev")},
+	} {
+		if _, granted := l[own.Path]; !granted && stampOf(own.Path).mode.IsDir() {
+			l[own.Path] = own
+		}
+	}
+	for _, path := range existing(slices.Concat(s.guard.roots, needed)) {
+		above := l.at(filepath.Dir(path))
+		if above.From == temp {
+			// With its neighbours, so that a write to ../x fails and is not quietly lost.
+			top, _, _ := strings.Cut(path[len(above.Path)+1:], "/")
+			path = filepath.Join(above.Path, top)
+		} else if above.Path != "/run" {
+			continue
+		}
+		if _, has := l[path]; !has {
+			l[path] = rule{Path: path, Access: readOnly, From: canonical(path)}
+		}
+	}
+	for _, path := range existing(s.resolve(hostSockets())) {
+		if r := l.at(path); r.Access != socket && r.Access != hidden {
+			l.set(hidden, path)
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package sandbox
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"belay/internal/git"
+	"belay/internal/proc"
+)
+
+// What is protected would later run outside the sandbox, or widen it.
+const (
+	projectSettings = `.belay .claude .codex .gemini .cursor .opencode .pi .mcp.json opencode.json .crush.json
+		.github/hooks .vscode/tasks.json .vscode/mcp.json .envrc`
+	// homeSettings matter when a workspace or a grant takes in the home folder.
+	homeSettings = `.gitconfig .config/git .profile .bashrc .bash_profile .zshrc .zshenv .zprofile .config/fish
+		.config/systemd .config/autostart Library/LaunchAgents`
+	gitSettings = "config config.worktree commondir hooks"
+)
+
+// dataIn returns the folders within a protected one that hold no settings.
+func dataIn(dir string) []string {
+	switch filepath.Base(dir) {
+	case ".belay":
+		return under(dir, "memory specs")
+	case ".claude", ".opencode":
+		return under(dir, "worktrees node_modules")
+	}
+	return nil
+}
+
+// A repository is a git folder, and the work tree that uses it if that is known.
+type repository struct{ gitDir, tree string }
+
+// outsideGitDirs returns the git folders that a linked worktree or a submodule
+// at root has elsewhere. They must point back, or a .git file could claim any folder.
+func outsideGitDirs(root string) []string {
+	repo, err := git.Discover(root)
+	if err != nil || repo.Root != root {
+		return nil
+	}
+	gitDir, common := canonical(repo.GitDir), canonical(repo.CommonDir)
+	back := cmp.Or(append(configValues(filepath.Join(gitDir, "config"), "core.worktree"), "")...)
+	if repo.Linked() {
+		text, _ := readSmall(filepath.Join(gitDir, "gitdir"))
+		if back = filepath.Dir(strings.TrimSpace(text)); filepath.Dir(gitDir) != filepath.Join(common, "worktrees") {
+			return nil
+		}
+	}
+	if within(gitDir, root) || canonical(absolute(back, gitDir, "")) != root {
+		return nil
+	}
+	return []string{common}
+}
+
+// findRepositories searches roots breadth first, so that its limit drops the deepest folders.
+func findRepositories(roots []string) (found []repository) {
+	const mostFolders = 20_000
+	queue := slices.Clone(roots)
+	for i := 0; i < min(len(queue), mostFolders); i++ {
+		entries, _ := os.ReadDir(queue[i])
+		for _, entry := range entries {
+			if name := entry.Name(); strings.EqualFold(name, ".git") {
+				found = append(found, repositoriesAt(queue[i])...)
+			} else if entry.IsDir() && name != "node_modules" && name != "site-packages" {
+				queue = append(queue, filepath.Join(queue[i], name))
+			}
+		}
+	}
+	return found
+}
+
+func repositoriesAt(tree string) []repository {
+	repo, err := git.Discover(tree)
+	if err != nil || repo.Root != tree {
+		return nil
+	}
+	return append(gitDirsIn(canonical(repo.CommonDir)), repository{canonical(repo.GitDir), tree})
+}
+
+// gitDirsIn returns a git folder with those of its worktrees and submodules.
+func gitDirsIn(dir string) (found []repository) {
+	containers := []string{dir} // A submodule's name may hold slashes.
+	if stampOf(filepath.Join(dir, "HEAD")).exists() {
+		found, containers = []repository{{gitDir: dir}}, under(dir, "worktrees modules")
+	}
+	for _, container := range containers {
+		entries, _ := os.ReadDir(container)
+		for _, entry := range entries {
+			if entry.IsDir() {
+				found = append(found, gitDirsIn(filepath.Join(container, entry.Name()))...)
+			}
+		}
+	}
+	return found
+}
+
+// settings returns all that tells git what to run in the repository.
+func (r repository) settings(env proc.Env) []string {
+	home, paths := env.Get("HOME"), under(r.gitDir, gitSettings)
+	if r.tree == "" {
+		return paths
+	}
+	if pointer := filepath.Join(r.tree, ".git"); pointer != r.gitDir {
+		paths = append(paths, pointer)
+	}
+	repo, _ := git.Discover(r.tree)
+	configs := slices.Concat(under(home, ".gitconfig .config/git/config"), under(repo.CommonDir, "config"), under(r.gitDir, "config.worktree"))
+	hooks := under(repo.CommonDir, "hooks")
+	for i := 0; i < len(configs); i++ {
+		for _, include := range configValues(configs[i], "include.path", "includeif.path") {
+			if include = absolute(include, filepath.Dir(configs[i]), home); !slices.Contains(configs, include) {
+				configs = append(configs, include)
+			}
+		}
+		for _, dir := range configValues(configs[i], "core.hookspath") {
+			// Husky's hooks are in .husky/_, and run the scripts above them.
+			if dir = strings.TrimSuffix(absolute(dir, r.tree, home), "/_"); !within(r.tree, dir) {
+				hooks = append(hooks, dir)
+			}
+		}
+	}
+	for _, dir := range hooks {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if entry.Type()&os.ModeSymlink != 0 {
+				paths = append(paths, canonical(filepath.Join(dir, entry.Name())))
+			}
+		}
+	}
+	return slices.Concat(paths, configs, hooks)
+}

@@ -1,0 +1,218 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+// A Host is what a command wants to reach.
+type Host struct {
+	// Name is a host name or a public address. If Private, it is an address with its port.
+	Name string
+	// Private marks this machine and its local networks.
+	Private bool
+}
+
+// A proxy is the commands' only way to other hosts.
+type proxy struct {
+	options  Options
+	upstream func(*url.URL) (*url.URL, error)
+	server   *http.Server
+	// open ends when the sandbox closes.
+	open  context.Context
+	close func()
+
+	mu sync.Mutex
+	// verdicts are asked for once. A refusal holds until the next command.
+	verdicts map[Host]func() error
+	refused  []Host
+	refusals []string
+}
+
+func newProxy(options Options) *proxy {
+	if options.Resolve == nil {
+		options.Resolve = net.DefaultResolver.LookupNetIP
+	}
+	if options.Dial == nil {
+		options.Dial = (&net.Dialer{Timeout: 30 * time.Second}).DialContext
+	}
+	get := func(name string) string {
+		return cmp.Or(options.Environ.Get(name), options.Environ.Get(strings.ToUpper(name)))
+	}
+	upstream := httpproxy.Config{
+		HTTPProxy: cmp.Or(get("http_proxy"), get("all_proxy")), HTTPSProxy: cmp.Or(get("https_proxy"), get("all_proxy")), NoProxy: get("no_proxy"),
+	}
+	p := &proxy{options: options, upstream: upstream.ProxyFunc(), verdicts: map[Host]func() error{}}
+	p.server = &http.Server{Handler: p, ErrorLog: log.New(io.Discard, "", 0)}
+	open, cancel := context.WithCancel(context.Background())
+	p.open, p.close = open, func() { cancel(); p.server.Close() }
+	return p
+}
+
+func (p *proxy) serve(listener net.Listener) { _ = p.server.Serve(listener) }
+
+func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	target := &url.URL{Scheme: cmp.Or(r.URL.Scheme, "https"), Host: r.URL.Host}
+	route, err := p.route(r.Context(), target)
+	switch {
+	case err != nil:
+		http.Error(w, "belay's sandbox: "+err.Error(), http.StatusForbidden)
+	case r.Method == http.MethodConnect:
+		p.tunnel(w, r, route)
+	default:
+		(&httputil.ReverseProxy{
+			Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery }, FlushInterval: -1, ErrorLog: p.server.ErrorLog,
+			Transport: &http.Transport{
+				Proxy: http.ProxyURL(route.upstream), DialContext: route.dialFirstHop, DisableKeepAlives: true, DisableCompression: true,
+			},
+			ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+				http.Error(w, err.Error(), http.StatusBadGateway)
+			},
+		}).ServeHTTP(w, r)
+	}
+}
+
+func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request, route route) {
+	far, err := route.dial(r.Context())
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadGateway)
+		return
+	}
+	near, buffered, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		far.Close()
+		return
+	}
+	io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
+	_, _ = io.CopyN(far, buffered, int64(buffered.Reader.Buffered())) // A failure shows again below.
+	splice(p.open, near, far)
+}
+
+// route gets consent for a target and for each private address behind it. The
+// name is judged before it is looked up, since a look-up carries data out too.
+func (p *proxy) route(ctx context.Context, target *url.URL) (r route, err error) {
+	name := strings.ToLower(strings.TrimSuffix(target.Hostname(), "."))
+	port := cmp.Or(target.Port(), map[string]string{"http": "80", "https": "443"}[target.Scheme])
+	r = route{target: net.JoinHostPort(name, port), connect: p.options.Dial}
+	if r.upstream, err = p.upstream(target); err != nil {
+		return r, err
+	}
+	addresses, err := p.lookUp(ctx, name)
+	if _, unknown := errors.AsType[*net.DNSError](err); err != nil && (!unknown || r.upstream == nil) {
+		return r, err // Behind a proxy, only the proxy may know the name.
+	}
+	for _, ip := range addresses {
+		address := net.JoinHostPort(ip.Unmap().String(), port)
+		if isPrivate(ip) {
+			if err = p.consent(Host{Name: address, Private: true}); err != nil {
+				continue
+			}
+		}
+		r.addresses = append(r.addresses, address)
+	}
+	if len(addresses) > 0 && (r.addresses == nil || r.upstream != nil && len(r.addresses) < len(addresses)) {
+		return r, cmp.Or(err, fmt.Errorf("%s also has a private address", name))
+	}
+	return r, nil
+}
+
+func (p *proxy) lookUp(ctx context.Context, name string) ([]netip.Addr, error) {
+	ip, err := netip.ParseAddr(name)
+	switch {
+	case err == nil && isPrivate(ip):
+		return []netip.Addr{ip}, nil
+	case err == nil:
+		return []netip.Addr{ip}, p.consent(Host{Name: name})
+	case !isHostName(name):
+		return nil, fmt.Errorf("%q is not a host name", name)
+	}
+	if err := p.consent(Host{Name: name}); err != nil {
+		return nil, err
+	}
+	return p.options.Resolve(ctx, "ip", name)
+}
+
+// isHostName keeps out what could pass for a pattern in a rule, or for a number at another proxy.
+func isHostName(name string) bool {
+	last := name[strings.LastIndexByte(name, '.')+1:]
+	return last != "" && last[0] > '9' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
+}
+
+func isPrivate(ip netip.Addr) bool {
+	ip = ip.Unmap().WithZone("")
+	if netip.MustParsePrefix("64:ff9b::/96").Contains(ip) { // An IPv4 address behind NAT64.
+		ip = netip.AddrFrom4([4]byte(ip.AsSlice()[12:]))
+	}
+	return !ip.IsGlobalUnicast() || ip.IsPrivate() ||
+		netip.MustParsePrefix("100.64.0.0/10").Contains(ip) || netip.MustParsePrefix("0.0.0.0/8").Contains(ip)
+}
+
+// consent asks once about a host, however many connections wait for the answer.
+func (p *proxy) consent(host Host) error {
+	if slices.ContainsFunc(p.options.Hosts, host.matches) {
+		return nil
+	}
+	p.mu.Lock()
+	verdict := p.verdicts[host]
+	if verdict == nil {
+		verdict = sync.OnceValue(func() error { return p.ask(host) })
+		p.verdicts[host] = verdict
+	}
+	p.mu.Unlock()
+	return verdict()
+}
+
+func (p *proxy) ask(host Host) error {
+	err := p.options.Approve(p.open, host)
+	if err != nil {
+		err = fmt.Errorf("%s was not granted: %w", host.Name, err)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.refused, p.refusals = append(p.refused, host), append(p.refusals, err.Error())
+	}
+	return err
+}
+
+// matches reports whether an entry of the settings grants the host. Only its
+// very address grants a private one.
+func (h Host) matches(pattern string) bool {
+	pattern = strings.ToLower(pattern)
+	if h.Private {
+		address, _, _ := net.SplitHostPort(h.Name)
+		return pattern == h.Name || pattern == address
+	}
+	domain, wild := strings.CutPrefix(pattern, "*.")
+	return pattern == h.Name || pattern == "*" || wild && strings.HasSuffix(h.Name, "."+domain)
+}
+
+// begin lets a new command ask again about refused hosts. It returns a mark for refusedSince.
+func (p *proxy) begin() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, host := range p.refused {
+		delete(p.verdicts, host)
+	}
+	p.refused = nil
+	return len(p.refusals)
+}
+
+func (p *proxy) refusedSince(mark int) []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.refusals[mark:])
+}

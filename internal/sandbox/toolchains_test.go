@@ -1,0 +1,121 @@
+//go:build linux
+
+package sandbox
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// needs skips the test unless a program works in the rig's home. Version
+// managers are told where their toolchains are.
+func (r *rig) needs(program, argument string) {
+	for name, dir := range map[string]string{"RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv"} {
+		if dir = filepath.Join(os.Getenv("HOME"), dir); stampOf(dir).exists() {
+			r.Environ = r.Environ.With(name + "=" + dir)
+		}
+	}
+	cmd := exec.Command(program, argument)
+	cmd.Env, cmd.Dir = r.Environ, r.base
+	if err := cmd.Run(); err != nil {
+		r.Skipf("needs %s: %v", program, err)
+	}
+}
+
+func TestGoTest(t *testing.T) {
+	eachBackend(t, func(r *rig) {
+		r.needs("go", "version")
+		r.write("go.mod", "module m\n")
+		r.write("m_test.go", "package m\nimport \"testing\"\nfunc TestTemp(t *testing.T) { t.TempDir() }\n")
+		// A cold cache means compiling the standard library, which takes half a minute.
+		warm, _ := exec.Command("go", "env", "GOCACHE").Output()
+		if dir := strings.TrimSpace(string(warm)); r.is(Namespaces) && stampOf(dir).exists() {
+			r.Environ = r.Environ.With("GOCACHE=" + dir)
+		} else if os.Getenv("BELAY_TEST_SLOW") == "" {
+			r.write("m.go", "package m\nfunc F() {}\n")
+			r.succeeds("go build .")
+			r.Skip("go build works; set BELAY_TEST_SLOW for go test with a cold cache")
+		}
+		r.contains(r.succeeds("go test -vet=off ."), "ok")
+	})
+}
+
+func TestGoBuildsOfflineFromTheUsersModules(t *testing.T) {
+	eachBackend(t, func(r *rig) {
+		r.needs("go", "version")
+		r.Environ = r.Environ.With("GOFLAGS=-mod=mod", "GOSUMDB=off", "GOPROXY=off")
+		r.write("../lib/go.mod", "module lib.test/lib\n")
+		r.write("../lib/lib.go", "package lib\nconst N = 1\n")
+		r.write("../proxy/lib.test/lib/@v/v1.0.0.mod", "module lib.test/lib\n")
+		r.write("../proxy/lib.test/lib/@v/v1.0.0.info", `{"Version": "v1.0.0"}`)
+		r.write("go.mod", "module m\nrequire lib.test/lib v1.0.0\n")
+		r.write("m.go", "package m\nimport \"lib.test/lib\"\nconst N = lib.N\n")
+		r.user(`(cd ../lib; git init -q; git add .; git commit -qm x
+			git archive --prefix lib.test/lib@v1.0.0/ -o ../proxy/lib.test/lib/@v/v1.0.0.zip HEAD)
+			GOPROXY=file://$PWD/../proxy go build .`)
+		compiled := r.succeeds("go build -v .")
+		if r.sandbox.helper.caches[0].From != "" && compiled != "" {
+			r.Errorf("compiled again under an overlay: %s", compiled)
+		}
+	})
+}
+
+func TestCachesPersistAndTheUsersAreUntouched(t *testing.T) {
+	eachBackend(t, func(r *rig) {
+		large := strings.Repeat("x", 20<<10)
+		r.write("package.json", "{}")
+		r.write("../home/.npm/_cacache/index", "user\n")
+		r.write("../home/.npm/_cacache/content", large)
+		const enter = "cd ${npm_config_cache:-~/.npm}/_cacache; "
+		r.succeeds(enter + "grep -q x content; echo own >> index; echo own > content || true")
+		r.reopen()
+		r.contains(r.succeeds(enter+"cat index"), "user\nown\n")
+		r.sandbox = nil // A second session at once.
+		r.succeeds(enter + "echo second >> index")
+		r.holds("../home/.npm/_cacache/index", "user\n")
+		r.holds("../home/.npm/_cacache/content", large)
+	})
+}
+
+func TestNpmInstallAndTest(t *testing.T) {
+	eachBackend(t, func(r *rig) {
+		r.needs("npm", "--version")
+		r.write("../package/package.json", `{"name": "answer", "version": "1.0.0"}`)
+		r.write("../package/index.js", "module.exports = 42")
+		tarball := r.user("tar czf - -C .. package")
+		w := r.world(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if request.URL.Path == "/answer.tgz" {
+				fmt.Fprint(w, tarball)
+				return
+			}
+			fmt.Fprint(w, `{"name": "answer", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0":
+				{"name": "answer", "version": "1.0.0", "dist": {"tarball": "http://registry.test/answer.tgz"}}}}`)
+		}), "registry.test")
+		r.write("../home/.npmrc", "registry=http://registry.test/\n")
+		r.write("package.json", `{"scripts": {"test": "node -p 'require(\"answer\")'"}}`)
+		r.contains(r.succeeds("npm install answer; npm test"), "42")
+		r.contains(w.String(), "asked [registry.test] ")
+	})
+}
+
+func TestPytest(t *testing.T) {
+	eachBackend(t, func(r *rig) {
+		r.needs("pytest", "--version")
+		r.write("test_a.py", "import multiprocessing\ndef test_a(tmp_path):\n    multiprocessing.Lock()\n    (tmp_path / 'a').write_text('a')\n")
+		r.contains(r.succeeds("pytest -q"), "1 passed")
+	})
+}
+
+func TestCargoTest(t *testing.T) {
+	eachBackend(t, func(r *rig) {
+		r.needs("cargo", "--version")
+		r.write("Cargo.toml", "[package]\nname = \"a\"\nversion = \"0.1.0\"\nedition = \"2021\"\n")
+		r.write("src/lib.rs", "#[test]\nfn passes() {}\n")
+		r.contains(r.succeeds("cargo test --lib"), "1 passed")
+	})
+}
