@@ -89,12 +89,15 @@ func TestNpmInstallAndTest(t *testing.T) {
 		r.write("../package/index.js", "module.exports = 42")
 		tarball := r.user("tar czf - -C .. package")
 		w := r.world(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-			if request.URL.Path == "/answer.tgz" {
+			switch request.URL.Path {
+			case "/answer.tgz":
 				fmt.Fprint(w, tarball)
-				return
+			case "/answer":
+				fmt.Fprint(w, `{"name": "answer", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0":
+					{"name": "answer", "version": "1.0.0", "dist": {"tarball": "http://registry.test/answer.tgz"}}}}`)
+			default:
+				fmt.Fprint(w, "{}")
 			}
-			fmt.Fprint(w, `{"name": "answer", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0":
-				{"name": "answer", "version": "1.0.0", "dist": {"tarball": "http://registry.test/answer.tgz"}}}}`)
 		}), "registry.test")
 		r.write("../home/.npmrc", "registry=http://registry.test/\n")
 		r.write("package.json", `{"scripts": {"test": "node -p 'require(\"answer\")'"}}`)
