@@ -1,12 +1,101 @@
 package app
 
-import "belay/internal/gate"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 
-func (a *Agent) wireGate() (err error) {
+	"belay/internal/config"
+	"belay/internal/event"
+	"belay/internal/gate"
+	"belay/internal/git"
+)
+
+func (a *Agent) wireGate() error {
+	permissions, err := a.withGrants(a.Settings)
+	if err != nil {
+		return err
+	}
 	a.Gate, err = gate.New(gate.Options{
-		Permissions: a.Settings.Permissions, Access: a.Options.Access, Allow: a.Options.Allow,
-		Interactive: a.Options.Interactive, Trusted: a.Trusted(), Mode: gate.Mode(a.startingMode()), Root: a.Root(),
+		Permissions: permissions, Reload: a.permissionReloader(),
+		Warn: func(err error) {
+			a.Session.Emit(event.Warnf("%v; the permissions in force stay as they were", err))
+		},
+		Access: a.Options.Access, Allow: a.Options.Allow, Remember: a.rememberGrants,
+		Interactive: a.Options.Interactive, Trusted: a.Trusted(), Mode: gate.Mode(a.startingMode()),
+		Root: a.Root(), Home: a.Host.UserHome(), Resolve: a.Workspace.Resolve,
 		Sandboxed: a.Sandboxed, SandboxOff: a.Settings.Sandbox.Backend == "off", Undoable: a.Keeper.Covers,
+		Git: func(ctx context.Context, dir string, args ...string) (string, error) {
+			return git.New(a.Local, dir).Run(ctx, args...)
+		},
 	})
+	if err != nil {
+		return UsageError{err}
+	}
+	return nil
+}
+
+// grantsHome holds a settings file of the user's answers for this project,
+// where the repository cannot reach it.
+func (p *Project) grantsHome() string { return filepath.Join(p.Dir, "grants") }
+
+func (p *Project) rememberGrants(rules ...string) (err error) {
+	for _, rule := range rules {
+		err = errors.Join(err, config.Editor{File: config.UserFile(p.grantsHome())}.Add("permissions.allow", rule))
+	}
 	return err
+}
+
+// withGrants returns the permissions in settings, and the rules that the user answered "always" to.
+func (p *Project) withGrants(settings *config.Loaded) (config.Permissions, error) {
+	permissions := settings.Permissions
+	if _, err := os.Stat(p.grantsHome()); err != nil {
+		return permissions, nil
+	}
+	grants, err := config.Load(config.Sources{Home: p.grantsHome()})
+	if err == nil {
+		permissions.Allow = slices.Concat(permissions.Allow, grants.Permissions.Allow)
+	}
+	return permissions, err
+}
+
+// permissionReloader returns a function that loads the permissions again only when a file of theirs has changed.
+func (p *Project) permissionReloader() func() (config.Permissions, error) {
+	var mu sync.Mutex
+	var seen string
+	var load func() (config.Permissions, error)
+	return func() (config.Permissions, error) {
+		var now strings.Builder
+		for _, file := range []string{config.UserFile(p.Home), config.ProjectFile(p.Root()), config.UserFile(p.grantsHome())} {
+			now.WriteString(stamp(file) + "\n")
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if now.String() != seen {
+			seen, load = now.String(), sync.OnceValues(p.readPermissions)
+		}
+		return load()
+	}
+}
+
+// stamp returns text that changes when a file does.
+func stamp(file string) string {
+	info, err := os.Stat(file)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
+
+func (p *Project) readPermissions() (config.Permissions, error) {
+	settings, err := p.ReadSettings()
+	if err != nil {
+		return config.Permissions{}, err
+	}
+	return p.withGrants(settings)
 }

@@ -2,6 +2,7 @@ package app
 
 func (a *Agent) wireSecrets() error {
 	a.maskCredentials()
+	a.Masker.Watch(append([]string{a.Root()}, a.Workspace.Added()...)...)
 	a.Session.SetMask(a.Masker.Mask)
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func (a *Agent) wireTools() error {
-	a.Tools.Add(files.Tools(files.Options{Workspace: a.Workspace, History: session.All[event.ToolResult](a.Session)})...)
+	a.Tools.Add(files.Tools(files.Options{Workspace: a.Workspace.Unlisting(a.Gate.Unreadable), History: session.All[event.ToolResult](a.Session)})...)
 	a.addCommandTools()
 	a.Tools.Add(a.Dispatcher.Discovery()...)
 	a.Tools.Add(planning.Tools(a.Session, a.asker())...)

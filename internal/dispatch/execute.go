@@ -26,6 +26,12 @@ func (d *Dispatcher) execute(ctx context.Context, c admitted) Outcome {
 		result.Pinned, result.Diff, result.Reads = ran.Pinned, ran.Diff, ran.Reads
 		result.Millis, outcome.Final = time.Since(started).Milliseconds(), ran.Final && err == nil
 	}
+	// A command may have made the very secret file that it printed.
+	if c.request.Effects.Access().Has(tool.Shell) || c.request.Effects.Waits {
+		d.Masker.Refresh()
+	} else {
+		d.Masker.Poll()
+	}
 	if denial, denied := errors.AsType[*Denial](err); denied {
 		result.Denial, result.Failed, result.Text = &denial.Denial, true, denial.Error()
 	} else if err != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/cmdline"
 	"belay/internal/tool"
 )
 
@@ -17,6 +18,8 @@ type Request struct {
 	Tool      string
 	Arguments json.RawMessage
 	Effects   tool.Effects
+	// Script is Effects.Command, parsed. The gate fills it in for its checks.
+	Script cmdline.Script
 }
 
 // A Verdict says what happens to a call. A greater one is stricter.
@@ -75,7 +78,8 @@ func decide(findings []Finding, interactive bool) Decision {
 			byFlags, byRules = byFlags && len(f.Flags) > 0, byRules && len(f.Rules) > 0
 		}
 	}
-	d.Reason = strings.Join(reasons, " ")
+	const mostReasons = 5
+	d.Reason = strings.Join(reasons[:min(len(reasons), mostReasons)], " ")
 	if !byRules || !interactive {
 		d.Rules = nil
 	}

@@ -2,14 +2,20 @@ package gate
 
 import (
 	"context"
+	"fmt"
+	"sync"
 
 	"belay/internal/config"
 	"belay/internal/tool"
 )
 
-// Options are what a [Gate] starts with.
+// Options are what a [Gate] starts with. A nil function answers no, or does nothing.
 type Options struct {
 	Permissions config.Permissions
+	// Reload returns the permissions as they are now. It is called for every
+	// decision; on an error the last good ones stay, and Warn is told once.
+	Reload func() (config.Permissions, error)
+	Warn   func(error)
 	// Access and Allow come from the --allow-* and --allow flags.
 	Access tool.Access
 	Allow  []string
@@ -17,47 +23,137 @@ type Options struct {
 	Interactive bool
 	Trusted     bool
 	Mode        Mode
-	// Root is the workspace's absolute path.
-	Root string
-	// Sandboxed reports whether commands run in a working sandbox. It is called only for a command.
+	// Root and Home are the absolute paths of the workspace and the user's home.
+	Root, Home string
+	// Resolve is the workspace's: it names an absolute path as effects do, and fails outside.
+	Resolve func(path string) (string, error)
+	// Writable are absolute folders outside the workspace that commands may write to.
+	Writable []string
+	// Sandboxed reports whether commands run in a working sandbox.
 	Sandboxed func() bool
 	// SandboxOff is set when the user chose to run commands without one.
 	SandboxOff bool
-	// Undoable reports whether undo covers all that is at a path, relative to Root.
+	// Undoable reports whether undo covers all that is at a resolved path.
 	Undoable func(path string) bool
-	// Remember stores the rules that [Gate.Grant] is given.
+	// Git runs a git command that only reads, in an absolute folder.
+	Git func(ctx context.Context, dir string, args ...string) (string, error)
+	// Remember stores the rules that [Gate.Grant] is given, for later sessions' Permissions.
 	Remember func(rules ...string) error
 	Checks   []Check
 }
 
-// A Mode is a way of working.
-type Mode string
-
-// A Gate judges the calls of one agent.
-type Gate struct{ options Options }
-
-// New returns a gate, or says what is wrong with the options.
-func New(options Options) (*Gate, error) { return &Gate{options}, nil }
-
-// Decide judges one call.
-func (g *Gate) Decide(_ context.Context, request Request) Decision {
-	var findings []Finding
-	for _, power := range []tool.Access{tool.Write, tool.Shell, tool.Network} {
-		if request.Effects.Access().Has(power) && !g.Access().Has(power) {
-			findings = append(findings, Finding{Verdict: Ask, Reason: "This needs " + power.String() + " access.", Flags: []string{"--allow-" + power.String()}})
-		}
-	}
-	return decide(findings, g.options.Interactive)
+// A Gate judges the calls of one agent. It is safe for concurrent use.
+type Gate struct {
+	*shared
+	parent *Gate
+	// mode and ceiling are this gate's own. The shared lock guards them.
+	mode    Mode
+	ceiling tool.Access
 }
 
-// Grant allows what rules match, now and in the project's later sessions.
-func (g *Gate) Grant(rules ...string) error { return g.options.Remember(rules...) }
+// shared is what a gate has in common with its children.
+type shared struct {
+	options Options
+	mu      sync.Mutex
+	// settings were last loaded, and configured are their rules.
+	settings   config.Permissions
+	configured []rule
+	// chosen is the profile, and session the rules, that the user gave this session.
+	chosen  Profile
+	session []rule
+	warned  string
+}
 
-// Access returns what commands may do now.
-func (g *Gate) Access() tool.Access { return g.options.Access }
+const everything = tool.Write | tool.Shell | tool.Network
+
+// New returns a gate, or says which rule or name is wrong.
+func New(options Options) (*Gate, error) {
+	g := &Gate{shared: &shared{options: options}, ceiling: everything}
+	if err := g.load(options.Permissions); err != nil {
+		return nil, err
+	}
+	flagged := options.Allow
+	for _, power := range powers(options.Access) {
+		flagged = append([]string{power.String()}, flagged...)
+	}
+	if err := g.Allow(flagged...); err != nil {
+		return nil, fmt.Errorf("--allow: %w", err)
+	}
+	if err := g.SetMode(options.Mode); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+// Child returns a gate that never holds more than g does at the time, nor more
+// than access. The rules, the profile and the checks stay those of the session.
+func (g *Gate) Child(access tool.Access) *Gate {
+	return &Gate{shared: g.shared, parent: g, mode: g.Mode(), ceiling: access}
+}
+
+// AddCheck has every later call examined by check too, those of children included.
+func (g *Gate) AddCheck(check Check) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.options.Checks = append(g.options.Checks, check)
+}
+
+// Decide judges one call.
+func (g *Gate) Decide(ctx context.Context, request Request) Decision {
+	g.reload()
+	j := &judge{policy: g.policy(), request: request}
+	j.examine(ctx)
+	for _, check := range j.checks {
+		findings, err := run(ctx, check, j.request)
+		if err != nil {
+			j.deny("A check failed, so the call is refused: %v.", err)
+		}
+		j.findings = append(j.findings, findings...)
+	}
+	decision := decide(j.findings, g.options.Interactive)
+	decision.Outside = j.outside && decision.Verdict != Deny
+	return decision
+}
+
+func run(ctx context.Context, check Check, request Request) (findings []Finding, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it crashed (%v)", cause)
+		}
+	}()
+	return check(ctx, request)
+}
+
+// Access returns what commands may do now. In a session that asks before each
+// command it includes Write, since the user approves a command with its changes.
+func (g *Gate) Access() tool.Access { return g.policy().commandAccess() }
 
 // Permits reports whether the mode has a place for a tool that needs this access.
-func (g *Gate) Permits(tool.Access) bool { return true }
+func (g *Gate) Permits(access tool.Access) bool { return g.policy().ceiling.Has(access) }
 
-// Mode returns the current mode.
-func (g *Gate) Mode() Mode { return g.options.Mode }
+// Confined reports whether commands belong in the sandbox. Only the user's choice
+// lets them out, and never in a mode that relies on a read-only workspace.
+func (g *Gate) Confined() bool { return g.policy().confined() }
+
+// Unreadable returns a test for the resolved paths that the rules keep from
+// listings and searches, or nil when there are none.
+func (g *Gate) Unreadable() func(path string) bool {
+	p := g.policy()
+	if p.find(Deny, "read", anyRule) == nil && p.find(Ask, "read", anyRule) == nil {
+		return nil
+	}
+	return func(path string) bool {
+		covers := func(r rule) bool { return r.coversPath(path) }
+		return p.find(Deny, "read", covers) != nil || p.find(Ask, "read", covers) != nil
+	}
+}
+
+// powers splits an access into its single powers.
+func powers(access tool.Access) (each []tool.Access) {
+	for _, power := range []tool.Access{tool.Write, tool.Shell, tool.Network} {
+		if access.Has(power) {
+			each = append(each, power)
+		}
+	}
+	return each
+}

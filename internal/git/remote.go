@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/cmdline"
 	"belay/internal/proc"
 )
 
@@ -40,17 +41,8 @@ func usesTransport(command string) bool {
 	return slices.Contains([]string{"push", "fetch", "pull", "ls-remote", "clone"}, command)
 }
 
-// hasOption reports whether args hold one of these letters or long options,
-// bundled or abbreviated as git allows.
 func hasOption(args []string, letters string, names ...string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool {
-		long, isLong := strings.CutPrefix(arg, "--")
-		if !isLong {
-			return strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, letters)
-		}
-		long, _, _ = strings.Cut(long, "=")
-		return long != "" && slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, long) })
-	})
+	return slices.ContainsFunc(args, func(arg string) bool { return cmdline.IsOption(arg, letters, names...) })
 }
 
 // RemoteEnv returns the variables under which these [IsRemote] commands, run in

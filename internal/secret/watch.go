@@ -20,9 +20,14 @@ const (
 
 // Watch learns the secret files under roots, ignored by git or not, and keeps
 // track of them. It reads those at the top itself and leaves the folders below
-// to the background, for which [Masker.Refresh] and [Masker.Poll] wait.
+// to the background, for which [Masker.Refresh] and [Masker.Poll] wait. Only the
+// first call counts.
 func (m *Masker) Watch(roots ...string) {
 	w := &watcher{masker: m, known: map[string]bool{}}
+	w.mu.Lock()
+	if !m.files.CompareAndSwap(nil, w) {
+		return
+	}
 	for _, root := range roots {
 		w.track(root, true)
 	}
@@ -34,8 +39,6 @@ func (m *Masker) Watch(roots ...string) {
 			w.visit(e)
 		}
 	}
-	w.mu.Lock()
-	m.files.Store(w)
 	go func() {
 		defer w.mu.Unlock()
 		w.sweep()

@@ -1,28 +1,38 @@
 package workspace
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
-// Protected lists, relative to a folder of the workspace, what would later run
-// outside the sandbox or widen it. Commands get these read-only, and an edit
-// needs the user's approval. A folder ends in a slash.
+// Protected lists, relative to a folder of the workspace, the settings that
+// would later run something outside the sandbox or widen it. Commands get them
+// read-only, and an edit needs the user's approval.
 func Protected() []string {
-	return []string{
-		".git/config", ".git/config.worktree", ".git/commondir", ".git/hooks/",
-		".belay/config.json", ".belay/policies/", ".belay/hooks/",
-		".claude/settings.json", ".claude/settings.local.json", ".claude/hooks/", ".mcp.json",
-		".codex/config.toml", ".codex/hooks.json", ".cursor/hooks.json", ".cursor/mcp.json", ".gemini/settings.json",
-		".opencode/plugin/", ".opencode/plugins/", ".pi/extensions/", ".github/hooks/", ".vscode/tasks.json",
-	}
+	return strings.Fields(`.belay .claude .codex .gemini .cursor .opencode .pi .mcp.json opencode.json .crush.json
+		.github/hooks .vscode/tasks.json .vscode/mcp.json .envrc`)
 }
 
-// IsProtected reports whether a resolved path is or lies in one that is
-// [Protected], at any depth and in any letter case.
+// DataIn lists the folders, within the [Protected] one of this name, that hold no settings.
+func DataIn(name string) []string {
+	switch name {
+	case ".belay":
+		return []string{"memory", "specs"}
+	case ".claude", ".opencode":
+		return []string{"worktrees", "node_modules"}
+	}
+	return nil
+}
+
+// IsProtected reports whether a resolved path is [Protected], at any depth and in any letter case.
 func IsProtected(path string) bool {
 	path = "/" + strings.ToLower(path) + "/"
-	for _, protected := range Protected() {
-		if strings.Contains(path, "/"+strings.TrimSuffix(protected, "/")+"/") {
-			return true
+	return slices.ContainsFunc(Protected(), func(name string) bool {
+		for _, rest := range strings.Split(path, "/"+name+"/")[1:] {
+			if folder, _, _ := strings.Cut(rest, "/"); !slices.Contains(DataIn(name), folder) {
+				return true
+			}
 		}
-	}
-	return false
+		return false
+	})
 }

@@ -60,8 +60,12 @@ func (w *Workspace) Walk(ctx context.Context, dir string, visit func(Entry) erro
 func (w *Workspace) List(ctx context.Context, dir string, keep func(Entry) bool) ([]Entry, error) {
 	var mu sync.Mutex
 	var entries []Entry
+	var unlisted func(string) bool
+	if w.unlisted != nil {
+		unlisted = w.unlisted()
+	}
 	err := w.Walk(ctx, dir, func(e Entry) error {
-		if keep(e) {
+		if (unlisted == nil || !unlisted(e.Path)) && keep(e) {
 			mu.Lock()
 			defer mu.Unlock()
 			entries = append(entries, e)

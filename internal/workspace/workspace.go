@@ -25,6 +25,7 @@ type Workspace struct {
 
 	folders     []folder // the root comes first
 	showSecrets bool
+	unlisted    func() func(path string) bool
 }
 
 type folder struct {
@@ -101,6 +102,14 @@ func (w *Workspace) Added() []string {
 func (w *Workspace) WithSecrets() *Workspace {
 	view := *w
 	view.showSecrets = true
+	return &view
+}
+
+// Unlisting returns a view whose listings leave out the paths that a test picks.
+// current gives the test for each listing, or nil.
+func (w *Workspace) Unlisting(current func() func(path string) bool) *Workspace {
+	view := *w
+	view.unlisted = current
 	return &view
 }
 

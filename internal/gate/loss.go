@@ -1,0 +1,109 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"belay/internal/cmdline"
+)
+
+// losses returns the hazard of a git call that throws uncommitted work away, naming that work.
+func (j *judge) losses(ctx context.Context, c cmdline.Call) []hazard {
+	if c.Name() != "git" {
+		return nil
+	}
+	last, query := discarding(c)
+	if last == 0 || j.spelledOut(c, last) {
+		return nil
+	}
+	lost, err := j.atRisk(ctx, c, query)
+	switch {
+	case err != nil:
+		return []hazard{{last, "may discard uncommitted work"}}
+	case len(lost) > 0:
+		return []hazard{{last, "would discard uncommitted work in " + someOf(lost)}}
+	case c.Arg(1) == "reset":
+		return []hazard{{last, "is a hard reset, which can leave commits on no branch"}}
+	}
+	return nil
+}
+
+// discarding returns the index of the word that makes a git call discard work
+// wholesale, or 0, and the git command that lists that work.
+func discarding(c cmdline.Call) (last int, query []string) {
+	changed := []string{"status", "--short", "--untracked-files=no"}
+	switch c.Arg(1) {
+	case "reset":
+		return c.Option("", "hard"), changed
+	case "switch":
+		return c.Option("f", "force", "discard-changes"), changed
+	case "clean":
+		return cleaning(c)
+	case "checkout":
+		if i := c.Option("f", "force"); i > 0 {
+			return i, changed
+		}
+	case "restore":
+		if c.Option("S", "staged") > 0 && c.Option("W", "worktree") == 0 {
+			return 0, nil
+		}
+	default:
+		return 0, nil
+	}
+	query = slices.Concat(changed, []string{"--"})
+	for _, i := range c.Operands()[1:] {
+		info, err := os.Stat(c.Words[i].Path(c.Dir))
+		if err == nil && info.IsDir() || c.Arg(i) == "." || strings.Contains(c.Arg(i), "*") || strings.HasPrefix(c.Arg(i), ":") {
+			last, query = i, append(query, c.Arg(i))
+		}
+	}
+	return last, query
+}
+
+// cleaning has git itself say what a clean would remove.
+func cleaning(c cmdline.Call) (last int, query []string) {
+	if c.Arg(2) == "--dry-run" || c.Option("n") > 0 && c.Option("e") == 0 {
+		return 0, nil
+	}
+	last, query = 1, []string{"clean", "--dry-run", "-ff"}
+	for _, letter := range []string{"d", "x", "X"} {
+		if i := c.Option(letter); i > 0 && c.Option("e", "exclude") == 0 {
+			last, query = max(last, i), append(query, "-"+letter)
+		}
+	}
+	if c.Option("e", "exclude") > 0 { // its value may look like anything, so assume the most
+		return len(c.Words) - 1, append(query, "-dx")
+	}
+	query = append(query, "--")
+	for _, i := range c.Operands()[1:] {
+		query = append(query, c.Arg(i))
+	}
+	return last, query
+}
+
+func (j *judge) atRisk(ctx context.Context, c cmdline.Call, query []string) (paths []string, err error) {
+	if j.Git == nil || c.Dir == "" || c.Altered || slices.ContainsFunc(c.Words, func(w cmdline.Word) bool { return w.Unknown }) {
+		return nil, errors.ErrUnsupported
+	}
+	out, err := j.Git(ctx, c.Dir, query...)
+	for line := range strings.Lines(out) {
+		path, removed := strings.CutPrefix(line, "Would remove ")
+		if !removed && query[0] == "status" {
+			path = line[min(len("XY "), len(line)):]
+		}
+		paths = append(paths, strings.TrimSpace(path))
+	}
+	return paths, err
+}
+
+func someOf(paths []string) string {
+	const most = 8
+	if len(paths) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
+	}
+	return strings.Join(paths, ", ")
+}
