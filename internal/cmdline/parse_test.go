@@ -81,7 +81,7 @@ func TestPlainHoldsOnlyLiteralLists(t *testing.T) {
 
 func TestHugeCommandsAreRefused(t *testing.T) {
 	for _, text := range []string{
-		strings.Repeat("a ", longestText), strings.Repeat("a;", mostCalls+1), strings.Repeat("env ", 100) + "a", "a " + strings.Repeat("{a,b}", 40),
+		strings.Repeat("a ", longestText), strings.Repeat("a;", mostCalls+1), strings.Repeat("env ", 100) + "a", "a " + strings.Repeat("{1..200}", 2),
 	} {
 		if _, err := Parse(text, "", ""); err == nil {
 			t.Errorf("%.20s… was read", text)
