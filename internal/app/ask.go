@@ -2,6 +2,8 @@ package app
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"belay/internal/event"
 	"belay/internal/model"
@@ -15,5 +17,9 @@ func (p *Project) Ask(ctx context.Context, prompt string, sink event.Sink) (even
 	}
 	p.maskCredentials()
 	message := &model.Message{Role: model.User, Text: p.Masker.Mask(prompt)}
-	return m.Stream(ctx, model.Request{Messages: []*model.Message{message}, Effort: p.Settings.Effort}, sink)
+	reply, err := m.Stream(ctx, model.Request{Messages: []*model.Message{message}, Effort: p.Settings.Effort}, sink)
+	if refusal, ok := errors.AsType[*model.Error](err); ok && refusal.Failure == model.Overflow {
+		err = fmt.Errorf("%w; shorten the prompt, or choose a model with a larger window", err)
+	}
+	return reply, err
 }

@@ -5,7 +5,7 @@ type Models struct {
 	Provider      string `json:"provider,omitempty" env:"BELAY_PROVIDER" trust:"required"`
 	Model         string `json:"model,omitempty" env:"BELAY_MODEL" trust:"required"`
 	BaseURL       string `json:"baseUrl,omitempty" env:"BELAY_BASE_URL" trust:"required"`
-	Effort        string `json:"effort,omitempty" env:"BELAY_EFFORT" trust:"required"`
+	Effort        string `json:"effort,omitempty" env:"BELAY_EFFORT" enum:"off,low,medium,high,max" trust:"required"`
 	ContextTokens int    `json:"contextTokens,omitempty" env:"BELAY_CONTEXT_TOKENS" trust:"required"`
 	Tiers         Tiers  `json:"tiers,omitzero" trust:"required"`
 	// Providers adds providers, or changes ready ones, by name.
@@ -27,8 +27,7 @@ type Tiers struct {
 
 // A Provider is a server that answers for models.
 type Provider struct {
-	// Wire is chat, responses or anthropic.
-	Wire    string `json:"wire,omitempty" enum:"chat,responses,anthropic"`
+	Wire    string `json:"wire,omitempty" enum:"chat,responses,anthropic" enum:"chat,responses,anthropic"`
 	BaseURL string `json:"baseUrl,omitempty"`
 	// APIKeyEnv names the variable that holds the key. Settings never hold one.
 	APIKeyEnv string `json:"apiKeyEnv,omitempty"`

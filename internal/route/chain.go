@@ -47,7 +47,7 @@ func (c *chain) Stream(ctx context.Context, req model.Request, sink event.Sink) 
 	x := &exchange{policy: c.policy, sink: sink}
 	first := c.first()
 	if first.provider.discovered && !first.introduced.Swap(true) {
-		sink(event.Notef("no model is set up, so %s answers, which is running at %s", first, first.provider.where()))
+		sink(event.Notef("using %s, found running at %s", first, first.provider.where()))
 	}
 	c.announce(first, "trying the first choice again", sink)
 	reply, err := x.ask(ctx, first, req)

@@ -159,11 +159,12 @@ func (r *Router) configured() string {
 	return ""
 }
 
-const unconfigured = `no model is set up. Either:
-  use a hosted model   run 'belay login', or set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY
-                       (keys are at https://platform.claude.com/settings/keys, https://openrouter.ai/keys, ...)
-  use a local model    start Ollama (https://ollama.com, then 'ollama pull qwen3-coder'), LM Studio, llama.cpp or vLLM
-  use any other server set BELAY_BASE_URL and BELAY_MODEL, and BELAY_API_KEY if it takes a key`
+const unconfigured = `no model is set up. Use one of:
+  a hosted model  run 'belay login', which says where to get a key, or set
+                  ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, ...
+  a local model   install Ollama (https://ollama.com), then 'ollama pull qwen3-coder';
+                  a running LM Studio, llama.cpp or vLLM is found too
+  another server  set BELAY_BASE_URL, BELAY_MODEL and, if needed, BELAY_API_KEY`
 
 // defaultProvider returns the configured provider, or else a local server:
 // the one that offers the model, if any does.

@@ -54,7 +54,6 @@ func TestWrongSettingsNameTheRemedy(t *testing.T) {
 		{`{"baseUrl":"http://box/v1"}`, "BELAY_API_KEY=sk-secret\x01", "control character"},
 		{`{"provider":"ollama","model":"m","caFiles":["none.pem"]}`, "", "none.pem"},
 		{`{"provider":"echo","fallback":{"chain":[{"provider":"xai"}]}}`, "", "entry 1 of fallback.chain"},
-		{`{"providers":{"w":{"baseUrl":"http://box","wire":"grpc"}}}`, "", "use chat, responses or anthropic"},
 		{`{"providers":{"w":{"baseUrl":"http://box","apiKeyEnv":"sk-secret"}}}`, "", "must name the variable"},
 		{`{"providers":{"w":{"baseUrl":"http://box","apiKeyEnv":"W_KEY"}}}`, "", "providers.w.apiKeyEnv"},
 		{`{"providers":{"w":{"baseUrl":"http://box","headers":{"Api-Key":"sk-secret"}}}}`, "", "refer to a variable"},

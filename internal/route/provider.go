@@ -70,10 +70,7 @@ func (r *Router) newProvider(name string, login login) (*provider, error) {
 	if name == Echo {
 		return p, nil
 	}
-	p.wire = cmp.Or(strings.ToLower(set.Wire), p.wire)
-	if !slices.Contains([]string{wireChat, wireResponses, wireAnthropic}, p.wire) {
-		return nil, setupErrorf("providers.%s.wire is %q: use chat, responses or anthropic", name, set.Wire)
-	}
+	p.wire = cmp.Or(set.Wire, p.wire)
 	if set.Model != "" {
 		p.medium = set.Model
 	}

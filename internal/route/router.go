@@ -53,9 +53,6 @@ func New(opts Options) *Router {
 // (small, medium or large), MODEL or PROVIDER/MODEL. Settings that lead
 // nowhere give a [*SetupError].
 func (r *Router) Model(ctx context.Context, name string) (model.Model, error) {
-	if err := CheckEffort(r.opts.Settings.Effort); err != nil {
-		return nil, err
-	}
 	head, err := r.resolve(ctx, name)
 	if err != nil {
 		return nil, err
@@ -75,14 +72,6 @@ func (r *Router) Model(ctx context.Context, name string) (model.Model, error) {
 		head:    first,
 		current: first,
 	}, nil
-}
-
-// CheckEffort returns a [*SetupError] unless a request can ask for that effort.
-func CheckEffort(effort string) error {
-	if !slices.Contains([]string{"", "off", "low", "medium", "high", "max"}, effort) {
-		return setupErrorf("there is no effort %q: use off, low, medium, high or max", effort)
-	}
-	return nil
 }
 
 // backups returns the fallback chain without the entries that head stands for.
