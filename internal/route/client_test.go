@@ -72,3 +72,19 @@ func TestKeyAndHeadersFollowNoRedirect(t *testing.T) {
 	wantError(t, r.Check(t.Context(), ""), "307")
 	want(t, "requests", len(w.requests()), 3)
 }
+
+func TestEachWireIsReachedAtItsPathWithItsKey(t *testing.T) {
+	tests := []struct{ env, url, header string }{
+		{"ANTHROPIC_BASE_URL=http://box/v1 ANTHROPIC_API_KEY=k", "box/v1/messages", "X-Api-Key"},
+		{"OPENAI_BASE_URL=http://box/v1 OPENAI_API_KEY=k", "box/v1/responses", "Authorization"},
+		{"AZURE_OPENAI_ENDPOINT=http://box AZURE_OPENAI_API_KEY=k", "box/openai/v1/responses", "Api-Key"},
+	}
+	for _, test := range tests {
+		w := newWorld(t)
+		w.serve("box:80", refuse(401, "", "no"))
+		_, err := w.ask(w.model(`{}`, strings.Fields(test.env)...))
+		wantError(t, err, "_API_KEY")
+		want(t, "URL", w.requests()[0].url, test.url)
+		want(t, test.header, strings.TrimPrefix(w.requests()[0].header.Get(test.header), "Bearer "), "k")
+	}
+}
