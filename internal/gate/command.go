@@ -91,8 +91,10 @@ func (j *judge) hazard(c cmdline.Call, subject string, h hazard) {
 // remote judges a git or gh call that leaves the sandbox, and returns the rule that would allow it.
 func (j *judge) remote(c cmdline.Call, subject string, hazardous bool) string {
 	last := 1
-	if c.Name() == "gh" && c.Arg(1) != "api" {
-		last = min(2, len(c.Words)-1)
+	if c.Name() == "git" || c.Arg(1) == "api" {
+		last = max(last, lastAddress(c))
+	} else if len(c.Words) > 2 {
+		last = 2
 	}
 	switch {
 	case c.Arg(1) == "pull", c.Name() == "gh" && cmdline.Among(c.Arg(2), "checkout clone download sync"):

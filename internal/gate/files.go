@@ -10,9 +10,7 @@ import (
 
 	"belay/internal/cmdline"
 	"belay/internal/config"
-	"belay/internal/secret"
 	"belay/internal/tool"
-	"belay/internal/workspace"
 )
 
 // A target is a file that a command names.
@@ -126,7 +124,9 @@ func (j *judge) arguments(c cmdline.Call) (found []hazard) {
 		return nil
 	}
 	for _, word := range c.Words[1:] {
-		j.mentioned(word, c.Dir)
+		if !word.Unknown || prints(c) || c.Name() == "cp" { // to any other program, most words are no paths
+			j.mentioned(word, c.Dir)
+		}
 	}
 	for _, i := range changes(c) {
 		word := c.Words[i]
@@ -196,32 +196,3 @@ func holdsRepository(folder string) bool {
 	return err == nil
 }
 
-// secretsShown refuses to print a secret file where masking would not hold: one
-// outside the workspace, whose values are unknown, or one that is encoded on the way.
-func (j *judge) secretsShown(script cmdline.Script) {
-	const encoders = "base64 base32 basenc xxd od hexdump rev fold uuencode"
-	encoded := slices.ContainsFunc(script.Calls, func(c cmdline.Call) bool { return cmdline.Among(c.Name(), encoders) })
-	show := func(word cmdline.Word, dir string) {
-		if !encoded && !secret.IsFile(word.Text) {
-			return
-		}
-		found, _ := j.targets(word, dir)
-		for _, t := range found {
-			if (secret.IsFile(t.path) || secret.IsFile(t.written)) && (encoded || !t.inside && !j.isScratch(word, t)) {
-				j.deny("%s %v.", word.Text, workspace.ErrSecret)
-			}
-		}
-	}
-	for _, c := range script.Calls {
-		if cmdline.Among(c.Name(), encoders+" cat head tail tac nl less more grep rg sed awk cut sort strings jq") {
-			for _, i := range c.Operands() {
-				show(c.Words[i], c.Dir)
-			}
-		}
-	}
-	for _, redirect := range script.Redirects {
-		if !redirect.Write {
-			show(redirect.File, redirect.Dir)
-		}
-	}
-}

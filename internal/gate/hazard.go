@@ -138,9 +138,20 @@ func pushHazards(c cmdline.Call) []hazard {
 		}
 	}
 	if forced > 0 {
-		return []hazard{{forced, "may overwrite or delete what the remote holds" + irreversible}}
+		return []hazard{{max(forced, lastAddress(c)), "may overwrite or delete what the remote holds" + irreversible}}
 	}
-	return []hazard{{1, "publishes commits" + irreversible}}
+	return []hazard{{max(1, lastAddress(c)), "publishes commits" + irreversible}}
+}
+
+// lastAddress returns the index of the last word that names a remote by its address, or 0.
+// A rule for the repository's own remotes does not reach so far.
+func lastAddress(c cmdline.Call) (last int) {
+	for i, word := range c.Words {
+		if host, _, found := strings.Cut(word.Text, ":"); strings.Contains(word.Text, "://") || found && strings.ContainsAny(host, "@.") {
+			last = i
+		}
+	}
+	return last
 }
 
 // ghHazards takes every gh command for a change, except those known to only read.
