@@ -195,4 +195,3 @@ func holdsRepository(folder string) bool {
 	_, err := os.Lstat(filepath.Join(folder, ".git"))
 	return err == nil
 }
-
