@@ -111,7 +111,7 @@ func (j *judge) changed(word cmdline.Word, dir string) []target {
 	}
 	for _, t := range found {
 		j.restrict("write", "Changing "+t.path, func(r rule) bool { return r.coversPath(t.path) })
-		if t.inside && j.isProtected(t.path) && !j.sandboxed() { // the sandbox holds these read-only
+		if t.inside && !j.sandboxed() && j.isProtected(t.path) { // the sandbox holds these read-only
 			j.askProtected(t.path)
 		}
 	}

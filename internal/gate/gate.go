@@ -29,6 +29,9 @@ type Options struct {
 	Resolve func(path string) (string, error)
 	// Writable are absolute folders outside the workspace that commands may write to.
 	Writable []string
+	// Protected names more paths, resolved, that decide what runs outside the
+	// sandbox, such as the hooks folder that a repository's settings point to.
+	Protected func(path string) bool
 	// Sandboxed reports whether commands run in a working sandbox.
 	Sandboxed func() bool
 	// SandboxOff is set when the user chose to run commands without one.

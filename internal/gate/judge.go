@@ -143,7 +143,7 @@ func (j *judge) edit(path string) {
 }
 
 func (j *judge) isProtected(path string) bool {
-	return inGitFolder(path) || workspace.IsProtected(path)
+	return inGitFolder(path) || workspace.IsProtected(path) || j.Protected != nil && j.Protected(path)
 }
 
 func (j *judge) askProtected(path string) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belay/internal/event"
+	"belay/internal/workspace"
 )
 
 // A guard takes back the changes to protected paths that the kernel let
@@ -57,7 +58,7 @@ func newGuard(options Options) *guard {
 func (g *guard) findProtected() {
 	g.protect("", under(canonical(g.options.Environ.Get("HOME")), homeSettings))
 	for _, root := range g.options.Roots {
-		g.protect("", under(root, projectSettings))
+		g.protect("", under(root, workspace.Protected))
 	}
 	for _, repo := range g.search() {
 		g.known[repo] = false

@@ -9,12 +9,11 @@ import (
 
 	"belay/internal/git"
 	"belay/internal/proc"
+	"belay/internal/workspace"
 )
 
-// What is protected would later run outside the sandbox, or widen it.
+// What is protected, beside [workspace.Protected], would later run outside the sandbox or widen it.
 const (
-	projectSettings = `.belay .claude .codex .gemini .cursor .opencode .pi .mcp.json opencode.json .crush.json
-		.github/hooks .vscode/tasks.json .vscode/mcp.json .envrc`
 	// homeSettings matter when a workspace or a grant takes in the home folder.
 	homeSettings = `.gitconfig .config/git .profile .bashrc .bash_profile .zshrc .zshenv .zprofile .config/fish
 		.config/systemd .config/autostart Library/LaunchAgents`
@@ -22,14 +21,22 @@ const (
 )
 
 // dataIn returns the folders within a protected one that hold no settings.
-func dataIn(dir string) []string {
-	switch filepath.Base(dir) {
-	case ".belay":
-		return under(dir, "memory specs")
-	case ".claude", ".opencode":
-		return under(dir, "worktrees node_modules")
+func dataIn(dir string) []string { return under(dir, workspace.DataIn(filepath.Base(dir))) }
+
+// Protects reports whether commands are kept from changing an absolute path
+// without links. It answers whether or not the sandbox works.
+func (s *Sandbox) Protects(path string) bool {
+	g := s.guard
+	g.survey()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	holds := func(dir string) bool { return within(path, dir) }
+	for protected := range g.protected {
+		if holds(protected) && !slices.ContainsFunc(dataIn(protected), holds) && !slices.ContainsFunc(g.roots, func(root string) bool { return within(root, protected) }) {
+			return true
+		}
 	}
-	return nil
+	return false
 }
 
 // A repository is a git folder, and the work tree that uses it if that is known.

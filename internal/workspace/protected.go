@@ -5,34 +5,32 @@ import (
 	"strings"
 )
 
-// Protected lists, relative to a folder of the workspace, the settings that
-// would later run something outside the sandbox or widen it. Commands get them
-// read-only, and an edit needs the user's approval.
-func Protected() []string {
-	return strings.Fields(`.belay .claude .codex .gemini .cursor .opencode .pi .mcp.json opencode.json .crush.json
-		.github/hooks .vscode/tasks.json .vscode/mcp.json .envrc`)
-}
+// Protected lists, with spaces between and relative to a folder of the workspace,
+// the settings that would later run something outside the sandbox or widen it.
+// Commands get them read-only, and an edit needs the user's approval.
+const Protected = `.belay .claude .codex .gemini .cursor .opencode .pi .mcp.json opencode.json .crush.json
+	.github/hooks .vscode/tasks.json .vscode/mcp.json .envrc`
 
 // DataIn lists the folders, within the [Protected] one of this name, that hold no settings.
-func DataIn(name string) []string {
+func DataIn(name string) string {
 	switch name {
 	case ".belay":
-		return []string{"memory", "specs"}
+		return "memory specs"
 	case ".claude", ".opencode":
-		return []string{"worktrees", "node_modules"}
+		return "worktrees node_modules"
 	}
-	return nil
+	return ""
 }
 
 // IsProtected reports whether a resolved path is [Protected], at any depth and in any letter case.
 func IsProtected(path string) bool {
 	path = "/" + strings.ToLower(path) + "/"
-	return slices.ContainsFunc(Protected(), func(name string) bool {
+	for name := range strings.FieldsSeq(Protected) {
 		for _, rest := range strings.Split(path, "/"+name+"/")[1:] {
-			if folder, _, _ := strings.Cut(rest, "/"); !slices.Contains(DataIn(name), folder) {
+			if folder, _, _ := strings.Cut(rest, "/"); !slices.Contains(strings.Fields(DataIn(name)), folder) {
 				return true
 			}
 		}
-		return false
-	})
+	}
+	return false
 }
