@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"belay/internal/cmdline"
 	"belay/internal/git"
 	"belay/internal/proc"
 )
@@ -60,28 +60,18 @@ func join(argv []string) string {
 	return strings.Join(words, " ")
 }
 
-// calls returns the simple commands of a script, at any depth.
-func calls(script string) (found []*syntax.CallExpr) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil {
-		return nil
-	}
-	for node := range syntax.Preorder(file) {
-		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
-			found = append(found, call)
-		}
-	}
-	return found
+// calls returns the programs that a script starts. It has none if it is not Bash.
+func calls(script string) []cmdline.Call {
+	parsed, _ := cmdline.Parse(script, "", "")
+	return parsed.Calls
 }
 
 // remoteCommands returns the words of each [git.IsRemote] command in a script.
-// What is known only once the script runs counts as empty.
 func remoteCommands(script string) (commands [][]string) {
 	for _, call := range calls(script) {
-		argv := make([]string, len(call.Args))
-		for i, word := range call.Args {
-			fields, _ := expand.Fields(&expand.Config{ProcSubst: noProcess}, word)
-			argv[i] = strings.Join(fields, " ")
+		argv := make([]string, len(call.Words))
+		for i := range argv {
+			argv[i] = call.Arg(i)
 		}
 		if git.IsRemote(argv) {
 			commands = append(commands, argv)
@@ -90,13 +80,9 @@ func remoteCommands(script string) (commands [][]string) {
 	return commands
 }
 
-func noProcess(*syntax.ProcSubst) (string, error) { return "", nil }
-
 func changesFolder(script string) bool {
 	if !strings.Contains(script, "cd") && !strings.Contains(script, "pushd") {
 		return false
 	}
-	return slices.ContainsFunc(calls(script), func(call *syntax.CallExpr) bool {
-		return call.Args[0].Lit() == "cd" || call.Args[0].Lit() == "pushd"
-	})
+	return slices.ContainsFunc(calls(script), func(call cmdline.Call) bool { return call.Name() == "cd" || call.Name() == "pushd" })
 }
