@@ -29,6 +29,8 @@ func (a *Agent) wireGate() error {
 		Access: a.Options.Access, Allow: a.Options.Allow, Remember: a.rememberGrants,
 		Interactive: a.Options.Interactive, Trusted: a.Trusted(), Mode: gate.Mode(a.startingMode()),
 		Root: a.Root(), Home: a.Host.UserHome(), Resolve: a.Workspace.Resolve,
+		Writable:  func() []string { return a.sandbox.Writable() },
+		Protected: func(path string) bool { return a.sandbox.Protects(a.Workspace.Abs(path)) },
 		Sandboxed: a.Sandboxed, SandboxOff: a.Settings.Sandbox.Backend == "off", Undoable: a.Keeper.Covers,
 		Git: func(ctx context.Context, dir string, args ...string) (string, error) {
 			return git.New(a.Local, dir).Run(ctx, args...)

@@ -19,7 +19,7 @@ import (
 
 func (a *Agent) wireSandbox() (err error) {
 	settings := a.Settings.Sandbox
-	if a.sandboxOff() {
+	if settings.Backend == "off" {
 		settings.Backend = ""
 	}
 	a.sandbox, err = sandbox.New(sandbox.Options{
@@ -30,13 +30,9 @@ func (a *Agent) wireSandbox() (err error) {
 	if err != nil {
 		return UsageError{err}
 	}
-	if a.sandboxOff() {
-		local := proc.NewLocal(secret.CleanEnv(a.envWithoutModelKeys(), settings.Env...))
-		a.Runner = local
-		a.onClose(local.Close)
-		return nil
-	}
-	a.Runner = a.sandbox.Runner(a.commandsMayWrite)
+	local := proc.NewLocal(secret.CleanEnv(a.envWithoutModelKeys(), settings.Env...))
+	a.Runner = profileRunner{a.Gate, a.sandbox.Runner(a.commandsMayWrite), a.sandbox.Outside(local)}
+	a.onClose(local.Close)
 	a.onClose(a.sandbox.Close)
 	a.on(agent.Hooks{Started: func(context.Context, int64, event.UserMessage) {
 		if a.Options.Interactive || a.Options.Access.Has(tool.Shell) || a.Settings.Permissions.Profile == "workspace" {
@@ -46,8 +42,19 @@ func (a *Agent) wireSandbox() (err error) {
 	return nil
 }
 
-func (a *Agent) sandboxOff() bool {
-	return a.Settings.Sandbox.Backend == "off" || a.Settings.Permissions.Profile == "full"
+func (a *Agent) sandboxOff() bool { return !a.Gate.Confined() }
+
+// A profileRunner starts each process where the profile and mode of the moment put it.
+type profileRunner struct {
+	gate             *gate.Gate
+	confined, direct proc.Runner
+}
+
+func (r profileRunner) Start(ctx context.Context, spec proc.Spec) (proc.Process, error) {
+	if r.gate.Confined() {
+		return r.confined.Start(ctx, spec)
+	}
+	return r.direct.Start(ctx, spec)
 }
 
 // Sandboxed reports whether commands run in a sandbox. It waits for that to be set up.

@@ -27,7 +27,7 @@ type Tiers struct {
 
 // A Provider is a server that answers for models.
 type Provider struct {
-	Wire    string `json:"wire,omitempty" enum:"chat,responses,anthropic" enum:"chat,responses,anthropic"`
+	Wire    string `json:"wire,omitempty" enum:"chat,responses,anthropic"`
 	BaseURL string `json:"baseUrl,omitempty"`
 	// APIKeyEnv names the variable that holds the key. Settings never hold one.
 	APIKeyEnv string `json:"apiKeyEnv,omitempty"`

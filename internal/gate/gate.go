@@ -27,8 +27,8 @@ type Options struct {
 	Root, Home string
 	// Resolve is the workspace's: it names an absolute path as effects do, and fails outside.
 	Resolve func(path string) (string, error)
-	// Writable are absolute folders outside the workspace that commands may write to.
-	Writable []string
+	// Writable returns the absolute paths outside the workspace that commands may write to.
+	Writable func() []string
 	// Protected names more paths, resolved, that decide what runs outside the
 	// sandbox, such as the hooks folder that a repository's settings point to.
 	Protected func(path string) bool

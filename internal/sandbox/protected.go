@@ -23,20 +23,32 @@ const (
 // dataIn returns the folders within a protected one that hold no settings.
 func dataIn(dir string) []string { return under(dir, workspace.DataIn(filepath.Base(dir))) }
 
-// Protects reports whether commands are kept from changing an absolute path
-// without links. It answers whether or not the sandbox works.
+// Protects reports whether an absolute path without links is one that commands
+// are kept from changing. It needs no working sandbox, and starts none.
 func (s *Sandbox) Protects(path string) bool {
-	g := s.guard
-	g.survey()
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	holds := func(dir string) bool { return within(path, dir) }
-	for protected := range g.protected {
-		if holds(protected) && !slices.ContainsFunc(dataIn(protected), holds) && !slices.ContainsFunc(g.roots, func(root string) bool { return within(root, protected) }) {
-			return true
-		}
+	env := s.options.Environ
+	protected := under(env.Get("HOME"), homeSettings)
+	for _, root := range s.options.Roots {
+		protected = append(protected, under(root, workspace.Protected)...)
 	}
-	return false
+	if repo, err := git.Discover(filepath.Dir(path)); err == nil {
+		protected = append(protected, repository{repo.GitDir, repo.Root}.settings(env)...)
+	}
+	holds := func(dir string) bool { return within(path, dir) }
+	return slices.ContainsFunc(protected, func(setting string) bool {
+		if stampOf(setting).exists() {
+			setting = canonical(setting)
+		}
+		inWorkspace := slices.ContainsFunc(s.options.Roots, func(root string) bool { return setting != root && within(setting, root) })
+		return inWorkspace && holds(setting) && !slices.ContainsFunc(dataIn(setting), holds)
+	})
+}
+
+// Writable returns the paths beyond the workspace that the user has opened to commands.
+func (s *Sandbox) Writable() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.resolve(s.grants.Write)
 }
 
 // A repository is a git folder, and the work tree that uses it if that is known.

@@ -94,7 +94,7 @@ func cutSetting(line string) (name, value string, ok bool) {
 
 // unquote returns a value without its quotes or the comment after it.
 func unquote(value string) string {
-	if value == "" || !strings.Contains("\"'`", value[:1]) {
+	if value == "" || !strings.ContainsAny(value[:1], "\"'`") {
 		value, _, _ = strings.Cut(strings.ReplaceAll(value, "\t#", " #"), " #")
 		return strings.TrimSpace(value)
 	}

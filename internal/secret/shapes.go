@@ -94,7 +94,7 @@ func beginsWord(text string, at int) bool {
 	before := text[max(0, at-3):at]
 	n := len(before)
 	return n == 0 || !strings.Contains(alnum, before[n-1:]) || escapeStart(text, at-1) < at-1 ||
-		n == 3 && before[0] == '%' || n > 1 && before[n-1] == 'm' && strings.Contains(digits+"[", before[n-2:n-1])
+		n == 3 && before[0] == '%' || n > 1 && before[n-1] == 'm' && consistsOf(before[n-2:n-1], digits+"[")
 }
 
 // webToken measures header.payload.signature, where the first two encode JSON objects.
