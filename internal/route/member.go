@@ -66,7 +66,7 @@ func (r *Router) newMember(ctx context.Context, t target) *member {
 	m := &member{target: t, settings: r.settingsFor(t), asked: t.provider.name == Echo}
 	m.info, m.catalogued = r.describe(t)
 	m.info.Window = positiveOr(r.givenWindow(t), m.info.Window)
-	m.wire, m.price, m.textTools = t.provider.connect(m.info), m.info.Price, m.settings.TextTools
+	m.wire, m.price, m.textTools = t.provider.connect(m.info), m.info.Price, m.settings.TextTools || t.provider.dropsTools(ctx, t.model)
 	m.info.BindsPrefix = m.wire.Info(ctx).BindsPrefix
 	return m
 }

@@ -43,6 +43,8 @@ func (p *provider) get(ctx context.Context, u *url.URL, into any) error {
 		return fmt.Errorf("%s %w: %w", p.where(), ErrUnreachable, errors.Unwrap(err)) // the wrapper repeats the URL
 	}
 	defer resp.Body.Close()
+	// Reading to the end keeps the connection for the request that follows.
+	answer, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswerBytes))
 	// Gemini and xAI answer a wrong key with 400.
 	refusals := []int{http.StatusUnauthorized, http.StatusForbidden}
 	if p.name == "gemini" || p.name == "xai" {
@@ -53,7 +55,7 @@ func (p *provider) get(ctx context.Context, u *url.URL, into any) error {
 		return fmt.Errorf("%s %w (HTTP %d)", p.where(), ErrKeyRefused, resp.StatusCode)
 	case resp.StatusCode != http.StatusOK:
 		return fmt.Errorf("%s answered HTTP %d", p.where(), resp.StatusCode)
-	case json.NewDecoder(io.LimitReader(resp.Body, maxAnswerBytes)).Decode(into) != nil:
+	case err != nil || json.Unmarshal(answer, into) != nil:
 		return fmt.Errorf("%s does not answer like a model server", p.where())
 	}
 	return nil
@@ -132,18 +134,40 @@ func (p *provider) native(path string) *url.URL {
 	return &u
 }
 
-func (p *provider) llamaWindow(ctx context.Context, id string) int {
-	var props struct {
-		Settings struct {
-			Window int `json:"n_ctx"`
-		} `json:"default_generation_settings"`
-	}
+// llamaProps is what llama-server says of itself. Any other server leaves it empty.
+type llamaProps struct {
+	Settings struct {
+		Window int `json:"n_ctx"`
+	} `json:"default_generation_settings"`
+	Template struct {
+		Tools *bool `json:"supports_tools"`
+	} `json:"chat_template_caps"`
+}
+
+func (p *provider) llamaProps(ctx context.Context, id string) (props llamaProps) {
 	u := p.native("/props")
 	u.RawQuery = url.Values{"model": {id}}.Encode() // for a server with several models
 	if p.get(ctx, u, &props) != nil {
-		return 0
+		return llamaProps{}
 	}
-	return props.Settings.Window
+	return props
+}
+
+func (p *provider) llamaWindow(ctx context.Context, id string) int {
+	return p.llamaProps(ctx, id).Settings.Window
+}
+
+// dropsTools reports whether the server would leave the tools out of the
+// prompt without a word, as llama-server does when a model's chat template has
+// no place for them.
+func (p *provider) dropsTools(ctx context.Context, id string) bool {
+	if p.name != "llamacpp" && (p.name == Echo || p.hosted() || p.local() || !p.nearby()) {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, windowTimeout)
+	defer cancel()
+	supported := p.llamaProps(ctx, id).Template.Tools
+	return supported != nil && !*supported
 }
 
 func (p *provider) ollamaWindow(ctx context.Context, id string) int {

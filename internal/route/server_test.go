@@ -2,6 +2,7 @@ package route
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func TestAConfiguredLocalModelNeedsOneConnectionAndNothingElse(t *testing.T) {
 		want(t, "unpriced", w.mustAsk(m).Usage.Unpriced, false)
 	}
 	want(t, "connections", strings.Join(w.dialed, " "), "127.0.0.1:5")
-	want(t, "requests", len(w.requests()), 3)
+	want(t, "requests, one of them about tools", len(w.requests()), 4)
 	want(t, "catalogues read", len(r.catalogues.values), 0)
 }
 
@@ -104,4 +105,19 @@ func TestModelsComeFromTheCatalogueOrTheServer(t *testing.T) {
 	want(t, "priced without the network", len(hosted) > 3 && hosted[0].Price != nil && len(w.dialed) == 0, true)
 	local, _ := r.Models(t.Context(), "ollama")
 	want(t, "local", len(local) == 2 && local[1].Name() == "ollama/b", true)
+}
+
+func TestATemplateWithoutToolsGetsTheTextProtocolAtOnce(t *testing.T) {
+	for supported, calls := range map[string]int{"false": 1, "true": 0} {
+		w := newWorld(t)
+		w.serve("127.0.0.1:5", func(out http.ResponseWriter, req *http.Request) {
+			if req.URL.Path == "/props" {
+				fmt.Fprintf(out, `{"chat_template_caps":{"supports_tools":%s}}`, supported)
+			} else {
+				say("Reading it. "+textCall)(out, req)
+			}
+		})
+		reply := w.mustAsk(w.model(`{"baseUrl":"http://127.0.0.1:5/v1","model":"m","contextTokens":9000}`))
+		want(t, "calls read from the text", len(reply.Calls), calls)
+	}
 }
