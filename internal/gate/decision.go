@@ -88,9 +88,9 @@ func decide(findings []Finding, interactive bool) Decision {
 		d.Reason += " Nobody can approve it in this run"
 		if byFlags {
 			d.Flag = strings.Join(flags, " ")
-			d.Reason += ", which lacks " + d.Flag
+			d.Reason += ", which lacks " + d.Flag + ". Do what you can without it, and tell the user"
 		}
-		d.Reason += ". Do what you can without it, and tell the user."
+		d.Reason += "."
 	}
 	return d
 }

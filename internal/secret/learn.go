@@ -12,6 +12,7 @@ import (
 // manner of dotenv, INI, TOML, YAML or JSON, netrc entries, private keys, URLs
 // with passwords, and bare tokens.
 func (m *Masker) AddFile(path, text string) {
+	text = strings.ReplaceAll(text, "\r", "\n")
 	switch strings.ToLower(filepath.Base(path)) {
 	case ".netrc", "_netrc":
 		m.learnNetrc(text)

@@ -60,6 +60,7 @@ func TestLearnsFromSecretFiles(t *testing.T) {
 		{".env", `KEY="` + keyBegin + `\n` + keyLine + `\n` + keyEnd + `"`, keyLine, keyBegin},
 		{".env", "KEY=\"" + keyBegin + "\n" + keyLine + "\n" + keyEnd + "\"\nB_TOKEN=after-the-key", keyLine + " after-the-key", ""},
 		{".env", `CREDENTIALS={"type":"service_account","secret":"inner-value-1"}`, "inner-value-1", "service_account"},
+		{".env", "PORT=3000\rA_TOKEN=op3n-sesame\rB=2\r", "op3n-sesame", "3000"},
 		{".npmrc", "registry=https://registry.test/\n//registry.test/:_authToken=abc-def-ghi\n", "abc-def-ghi", "https://registry.test/"},
 		{".netrc", "machine api.test login someone9 password op3n-sesame", "op3n-sesame", "someone9 api.test"},
 		{".pgpass", "db:5432:app:app:op3n-sesame\n", "op3n-sesame", "5432"},
