@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -45,11 +46,29 @@ func TestScripts(t *testing.T) {
 			}
 			return os.Remove(filepath.Join(env.WorkDir, ".tmp"))
 		},
+		Condition: func(name string) (bool, error) {
+			if name != "sandbox" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return sandboxed(), nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"model": startModel, "requests": countRequests, "exits": exits, "gitinit": gitInit, "await": await, "capture": capture,
 		},
 	})
 }
+
+// sandboxed is the condition [sandbox]: this machine has one.
+var sandboxed = sync.OnceValue(func() bool {
+	dir, err := os.MkdirTemp("", "belay-test-")
+	if err != nil {
+		return false
+	}
+	defer os.RemoveAll(dir)
+	s, _ := sandbox.New(sandbox.Options{Roots: []string{filepath.Join(dir, "work")}, Store: filepath.Join(dir, "store")})
+	defer s.Close()
+	return s.Ready() == nil
+})
 
 // isolated returns an environment that shares only its PATH with this machine.
 func isolated(t testing.TB) []string {

@@ -46,7 +46,9 @@ type Agent struct {
 	choice  choice
 	budget  agent.Budget
 	sandbox *sandbox.Sandbox
-	closers []func() error
+	// unconfined takes the sandbox's place when the user does without it.
+	unconfined *proc.Local
+	closers    []func() error
 }
 
 // wiring lists the steps that make an agent, each in its feature's file. A step

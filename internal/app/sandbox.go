@@ -18,49 +18,50 @@ import (
 )
 
 func (a *Agent) wireSandbox() (err error) {
-	settings := a.Settings.Sandbox
-	if settings.Backend == "off" {
-		settings.Backend = ""
-	}
+	env := a.envWithoutModelKeys()
 	a.sandbox, err = sandbox.New(sandbox.Options{
-		Sandbox: settings, Roots: append([]string{a.Root()}, a.Workspace.Added()...),
-		Home: a.Home, Store: filepath.Join(a.Dir, "sandbox"), Environ: a.envWithoutModelKeys(),
+		Sandbox: a.Settings.Sandbox, Roots: append([]string{a.Root()}, a.Workspace.Added()...),
+		Home: a.Home, Store: filepath.Join(a.Dir, "sandbox"), Environ: env,
 		Approve: a.approveHost, Notify: a.Session.Emit,
 	})
 	if err != nil {
 		return UsageError{err}
 	}
-	local := proc.NewLocal(secret.CleanEnv(a.envWithoutModelKeys(), settings.Env...))
-	a.Runner = profileRunner{a.Gate, a.sandbox.Runner(a.commandsMayWrite), a.sandbox.Outside(local)}
-	a.onClose(local.Close)
 	a.onClose(a.sandbox.Close)
+	a.unconfined = proc.NewLocal(secret.CleanEnv(env, a.Settings.Sandbox.Env...))
+	a.onClose(a.unconfined.Close)
+	a.Runner = commandRunner{agent: a, gate: a.Gate}
 	a.on(agent.Hooks{Started: func(context.Context, int64, event.UserMessage) {
-		if a.Options.Interactive || a.Options.Access.Has(tool.Shell) || a.Settings.Permissions.Profile == "workspace" {
+		if a.Gate.Confined() && (a.Options.Interactive || a.Gate.Access().Has(tool.Shell)) {
 			go a.Sandboxed()
 		}
 	}})
 	return nil
 }
 
-func (a *Agent) sandboxOff() bool { return !a.Gate.Confined() }
+// Sandboxed reports whether a sandbox is to be had. It waits for it to be set up.
+func (a *Agent) Sandboxed() bool { return a.sandbox.Ready() == nil }
 
-// A profileRunner starts each process where the profile and mode of the moment put it.
-type profileRunner struct {
-	gate             *gate.Gate
-	confined, direct proc.Runner
+// A commandRunner confines each command by what its gate holds at that moment.
+type commandRunner struct {
+	agent *Agent
+	gate  *gate.Gate
+	// judged is set when the gate sees every command, and so has asked the user
+	// about any for which there is no sandbox. Otherwise such a command fails.
+	judged bool
 }
 
-func (r profileRunner) Start(ctx context.Context, spec proc.Spec) (proc.Process, error) {
-	if r.gate.Confined() {
-		return r.confined.Start(ctx, spec)
+func (r commandRunner) Start(ctx context.Context, spec proc.Spec) (proc.Process, error) {
+	if !r.gate.Confined() || r.judged && !r.agent.Sandboxed() {
+		return r.agent.sandbox.Outside(r.agent.unconfined).Start(ctx, spec)
 	}
-	return r.direct.Start(ctx, spec)
+	return r.agent.sandbox.Runner(r.gate.Access().Has(tool.Write)).Start(ctx, spec)
 }
 
-// Sandboxed reports whether commands run in a sandbox. It waits for that to be set up.
-func (a *Agent) Sandboxed() bool { return !a.sandboxOff() && a.sandbox.Ready() == nil }
-
-func (a *Agent) commandsMayWrite() bool { return a.Gate.Access().Has(tool.Write) }
+// shellRunner returns the runner for a shell whose commands g judges.
+func (a *Agent) shellRunner(g *gate.Gate) proc.Runner {
+	return commandRunner{agent: a, gate: g, judged: true}
+}
 
 // approveHost puts a running command's connection through the gate. Leave to
 // use the network is not leave to reach this machine or its neighbours.
@@ -68,7 +69,7 @@ func (a *Agent) approveHost(ctx context.Context, host sandbox.Host) error {
 	if host.Private && a.Gate.Access().Has(tool.Network) {
 		return errors.New("it is a private address, which only sandbox.hosts in the user's config can grant")
 	}
-	return a.Dispatcher.Authorize(ctx, gate.Request{Tool: "run_shell", Effects: tool.Effects{Hosts: []string{host.Name}}})
+	return a.Dispatcher.Authorize(ctx, gate.Request{Tool: "network", Effects: tool.Effects{Hosts: []string{host.Name}}})
 }
 
 // reconsider offers the user a way round what the sandbox blocked.
@@ -78,7 +79,7 @@ func (a *Agent) reconsider(ctx context.Context, command string, failed proc.Proc
 		return false, false
 	}
 	block := process.Block(output)
-	if block.Reason == "" || block.Decided || !a.commandsMayWrite() {
+	if block.Reason == "" || block.Decided || process.ReadOnly() {
 		return false, false
 	}
 	const decline, leave = "No", "Run it once outside the sandbox, with your credentials"
@@ -96,7 +97,7 @@ func (a *Agent) reconsider(ctx context.Context, command string, failed proc.Proc
 }
 
 func (a *Agent) checkSandbox(context.Context) (findings []Finding) {
-	if a.sandboxOff() {
+	if !a.Gate.Confined() {
 		return []Finding{{"sandbox", Weak, "off, so commands can do all that you can; sandbox.backend or the full profile says so"}}
 	}
 	protections, err := a.sandbox.Report()

@@ -11,7 +11,7 @@ func (a *Agent) addCommandTools() {
 	outside := proc.NewLocal(a.Host.Env)
 	a.onClose(outside.Close)
 	a.Shell = shell.New(shell.Options{
-		Runner: a.Runner, Outside: a.sandbox.Outside(outside), Reconsider: a.reconsider,
+		Runner: a.shellRunner(a.Gate), Outside: a.sandbox.Outside(outside), Reconsider: a.reconsider,
 		Env: a.Host.Env, Root: a.Root(), Outputs: a.Session.Outputs, Masker: a.Masker,
 	})
 	a.onClose(a.Shell.Close)

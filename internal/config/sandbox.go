@@ -3,8 +3,8 @@ package config
 // Sandbox adjusts what commands can reach. A path is absolute, begins with ~/,
 // or is relative to the workspace.
 type Sandbox struct {
-	// Backend is auto, off, namespaces, landlock or seatbelt.
-	Backend string `json:"backend,omitempty" trust:"required"`
+	// Backend forces a way of confining commands, or turns the sandbox off.
+	Backend string `json:"backend,omitempty" enum:"auto,off,namespaces,landlock,seatbelt" trust:"required"`
 	// Write makes paths writable, and Read shows ones that would be hidden.
 	Write []string `json:"write,omitempty" trust:"required" merge:"append"`
 	Read  []string `json:"read,omitempty" trust:"required" merge:"append"`

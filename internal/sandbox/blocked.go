@@ -1,16 +1,14 @@
 package sandbox
 
 import (
-	"context"
 	"io/fs"
-	"net"
+	"net/netip"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"belay/internal/config"
 )
@@ -94,7 +92,7 @@ func (p *Process) blockedPath(line string) Block {
 }
 
 func (p *Process) blockedWrite(path string, r rule) Block {
-	if _, protected := p.view.stamps[r.Path]; protected {
+	if _, protected := p.view.identities[r.Path]; protected {
 		return Block{Reason: "The sandbox keeps " + r.Path + " read-only, since it could run or grant something outside."}
 	}
 	if p.view.readOnly && slices.Contains(p.sandbox.guard.roots, r.Path) {
@@ -137,7 +135,7 @@ var portPattern = sync.OnceValue(func() *regexp.Regexp {
 
 func (p *Process) blockedNetwork(line string) Block {
 	if match := portPattern().FindStringSubmatch(line); match != nil && mentions(line, "connect", "refused", "denied") {
-		if port, _ := strconv.Atoi(match[1]); port != p.view.ProxyPort && !slices.Contains(p.view.Ports, port) && p.hostListens(port) {
+		if port, _ := strconv.Atoi(match[1]); port != p.view.ProxyPort && !slices.Contains(p.view.Ports, port) && hostListens(port) {
 			return Block{
 				Reason: "The server on port " + match[1] + " is outside the sandbox.",
 				Grant:  config.Sandbox{Ports: []int{port}}, Remedy: "open port " + match[1] + " to commands",
@@ -153,12 +151,6 @@ func (p *Process) blockedNetwork(line string) Block {
 	return Block{}
 }
 
-func (p *Process) hostListens(port int) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	conn, err := p.sandbox.proxy.options.Dial(ctx, "tcp", net.JoinHostPort("localhost", strconv.Itoa(port)))
-	if err == nil {
-		conn.Close()
-	}
-	return err == nil
+func hostListens(port int) bool {
+	return slices.ContainsFunc(servers(), func(server netip.AddrPort) bool { return int(server.Port()) == port })
 }

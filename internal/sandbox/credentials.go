@@ -13,7 +13,7 @@ import (
 const (
 	homeCredentials = `.ssh .gnupg .aws .azure .kube .docker .oci .password-store .netrc .git-credentials .npmrc
 		.pypirc .pgpass .my.cnf .s3cfg .vault-token .gem/credentials .terraform.d/credentials.tfrc.json
-		.m2/settings.xml .gradle/gradle.properties .cache/huggingface/token .local/share/keyrings
+		.gradle/gradle.properties .cache/huggingface/token .local/share/keyrings
 		.bash_history .zsh_history .mozilla .belay .claude .claude.json .codex .gemini .pi .local/share/opencode
 		Library/Keychains Library/Cookies`
 	configCredentials = `gh glab-cli hub gcloud op rclone sops doctl containers/auth.json git/credentials
@@ -30,6 +30,10 @@ func credentials(env proc.Env) []string {
 	)
 	for _, name := range []string{"GNUPGHOME", "GH_CONFIG_DIR", "DOCKER_CONFIG", "AWS_SHARED_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS"} {
 		paths = append(paths, env.Get(name))
+	}
+	// Maven rejects an empty file, so this one is hidden only when it has to be.
+	if text, _ := readSmall(filepath.Join(env.Get("HOME"), ".m2", "settings.xml")); strings.Contains(text, "<password>") {
+		paths = append(paths, "~/.m2/settings.xml")
 	}
 	return paths
 }

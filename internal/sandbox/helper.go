@@ -100,7 +100,7 @@ func (h *helper) ownEnv(user proc.Env) proc.Env {
 	if h.backend == Namespaces {
 		temp = "/tmp"
 	}
-	env := proc.Env{"BELAY_SANDBOX=" + string(h.backend), "TMPDIR=" + temp, "GOTMPDIR", "NODE_USE_ENV_PROXY=1"}
+	env := proc.Env{"BELAY_SANDBOX=" + string(h.backend), "TMPDIR=" + temp, "GOTMPDIR", "XDG_RUNTIME_DIR", "NODE_USE_ENV_PROXY=1"}
 	address := "http://" + loopback(h.proxyPort)
 	for name, value := range map[string]string{
 		"http_proxy": address, "https_proxy": address, "all_proxy": address, "no_proxy": "localhost,127.0.0.1,::1",

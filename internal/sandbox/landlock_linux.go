@@ -98,7 +98,18 @@ func restrictSockets(p policy) error {
 	for _, path := range p.paths(socket) {
 		rights[path] = connectSockets
 	}
+	if p.hasTempToItself() { // So that a job of an earlier view stays within reach.
+		rights["/tmp"] = connectSockets
+	}
 	return landlock(unix.LandlockRulesetAttr{Handled_access_fs: connectSockets | unix.LANDLOCK_ACCESS_FS_REFER}, rights)
+}
+
+// hasTempToItself reports whether nothing of the host's shows in the private temp folder.
+func (p policy) hasTempToItself() bool {
+	return !slices.ContainsFunc(p.Rules, func(r rule) bool {
+		private := r.Access == writable && r.From != "" && (r.Path == "/tmp" || r.Path == "/var/tmp")
+		return !private && (within(r.Path, "/tmp") || within(r.Path, "/var/tmp"))
+	})
 }
 
 // landlock restricts the calling thread alone, unlike the Landlock library.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"sync"
 
@@ -42,7 +43,7 @@ type reply struct {
 	NotFound bool
 	// Overlaid says where each overlay that could be made is mounted.
 	Overlaid map[string]string
-	Servers  []string
+	Servers  []netip.AddrPort
 }
 
 func failure(err error) reply {

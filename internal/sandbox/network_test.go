@@ -203,3 +203,27 @@ func TestTheUsersProxyIsHonoured(t *testing.T) {
 		}
 	})
 }
+
+func TestAQuestionEndsWithItsCommand(t *testing.T) {
+	eachBackend(t, func(r *rig) {
+		r.world(says("package"))
+		asked, withdrawn := make(chan struct{}), make(chan struct{})
+		r.Approve = func(ctx context.Context, _ Host) error {
+			select {
+			case <-withdrawn:
+				return nil
+			case asked <- struct{}{}:
+			}
+			<-ctx.Done()
+			close(withdrawn)
+			return ctx.Err()
+		}
+		ctx, cancel := context.WithCancel(r.Context())
+		p := r.start(ctx, "$SELF probe get https://registry.test", nil)
+		<-asked
+		cancel()
+		_, _ = p.Wait()
+		<-withdrawn
+		r.contains(r.succeeds("$SELF probe get http://registry.test"), "package")
+	})
+}

@@ -19,6 +19,13 @@ type stamp struct {
 func (s stamp) exists() bool { return s != stamp{} }
 func (s stamp) isLink() bool { return s.mode&fs.ModeSymlink != 0 }
 
+// An identity stays the same until its file is replaced. An inode number alone
+// would not do: the next file often gets it. The zero identity is a missing file.
+type identity struct {
+	inode uint64
+	born  int64
+}
+
 // within reports whether a clean path is dir or lies below it.
 func within(path, dir string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
@@ -45,6 +52,16 @@ func absolute(path, dir, home string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)
+}
+
+// expand returns the paths of a setting as absolute ones, links resolved.
+func expand(paths []string, root, home string) (resolved []string) {
+	for _, path := range paths {
+		if path != "" {
+			resolved = append(resolved, canonical(absolute(path, root, home)))
+		}
+	}
+	return resolved
 }
 
 // under joins dir to each of the names in a list separated by spaces.

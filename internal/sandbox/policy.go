@@ -65,14 +65,14 @@ type view struct {
 	backend  Backend
 	readOnly bool
 	layout   layout
-	// stamps are those of the hidden and protected paths when it was built.
-	stamps map[string]stamp
-	link   *link
+	// identities are those of the hidden, protected and connected paths when it was built.
+	identities map[string]identity
+	link       *link
 }
 
 func (v *view) isCurrent() bool {
-	for path, was := range v.stamps {
-		if stampOf(path) != was {
+	for path, was := range v.identities {
+		if identityOf(path) != was {
 			return false
 		}
 	}
@@ -101,7 +101,7 @@ func (l layout) at(path string) rule {
 // plan works out the policy as things stand.
 func (s *Sandbox) plan(h *helper, workspaceReadOnly bool) *view {
 	l := layout{}
-	v := &view{backend: h.backend, readOnly: workspaceReadOnly, layout: l, stamps: map[string]stamp{}}
+	v := &view{backend: h.backend, readOnly: workspaceReadOnly, layout: l, identities: map[string]identity{}}
 	v.Env, v.Ports, v.ProxyPort = h.env, s.grants.Ports, h.proxyPort
 	for _, cache := range h.caches {
 		l[cache.Path] = cache
@@ -109,18 +109,20 @@ func (s *Sandbox) plan(h *helper, workspaceReadOnly bool) *view {
 	secrets := s.resolve(slices.Concat(credentials(s.options.Environ), s.grants.Hide, []string{s.options.Home, s.options.Store}))
 	granted := existing(s.resolve(s.grants.Write))
 	protected := s.guard.mountable(granted)
-	for _, path := range slices.Concat(secrets, protected) {
-		v.stamps[path] = stampOf(path)
+	sockets := s.resolve(s.grants.Sockets)
+	for _, path := range slices.Concat(secrets, protected, sockets) {
+		v.identities[path] = identityOf(path)
 	}
 	l.set(hidden, existing(secrets)...)
-	l.set(readOnly, existing(s.resolve(s.grants.Read))...)
+	skills := []string{filepath.Join(s.options.Home, "skills"), "~/.claude/skills"} // They bring scripts.
+	l.set(readOnly, existing(s.resolve(append(skills, s.grants.Read...)))...)
 	if workspaceReadOnly {
 		l.set(readOnly, s.guard.roots...)
 	} else {
 		l.set(writable, s.guard.roots...)
 	}
 	l.set(writable, granted...)
-	l.set(socket, existing(s.resolve(s.grants.Sockets))...)
+	l.set(socket, existing(sockets)...)
 	if h.backend != Landlock {
 		l.protect(protected)
 	}
@@ -137,13 +139,8 @@ func (s *Sandbox) plan(h *helper, workspaceReadOnly bool) *view {
 	return v
 }
 
-func (s *Sandbox) resolve(paths []string) (resolved []string) {
-	for _, path := range paths {
-		if path != "" {
-			resolved = append(resolved, canonical(absolute(path, s.options.Roots[0], s.options.Environ.Get("HOME"))))
-		}
-	}
-	return resolved
+func (s *Sandbox) resolve(paths []string) []string {
+	return expand(paths, s.options.Roots[0], s.options.Environ.Get("HOME"))
 }
 
 // protect makes paths read-only, but for those that the user granted by name.

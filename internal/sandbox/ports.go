@@ -65,12 +65,13 @@ func (h *helper) forwardServers(busy func() bool, notify event.Sink) {
 	}
 }
 
+// servers leaves out those whose port the kernel picked: they belong to tests.
 func (h *helper) servers() map[uint16]netip.AddrPort {
+	const firstEphemeral = 32768
 	answer, _, _ := h.link.call(request{Servers: true})
 	servers := map[uint16]netip.AddrPort{}
-	for _, address := range answer.Servers {
-		server, _ := netip.ParseAddrPort(address)
-		if _, granted := h.opened.Load(int(server.Port())); !granted {
+	for _, server := range answer.Servers {
+		if _, granted := h.opened.Load(int(server.Port())); !granted && server.Port() < firstEphemeral {
 			servers[server.Port()] = server
 		}
 	}

@@ -66,6 +66,9 @@ func (p *Process) start(ctx context.Context) error {
 // Wait implements [proc.Process].
 func (p *Process) Wait() (int, error) { return p.wait() }
 
+// ReadOnly reports whether the command could only read the workspace.
+func (p *Process) ReadOnly() bool { return p.view.readOnly }
+
 // An ending says how a command ended.
 type ending struct {
 	Status int

@@ -15,7 +15,7 @@ import (
 // What is protected, beside [workspace.Protected], would later run outside the sandbox or widen it.
 const (
 	// homeSettings matter when a workspace or a grant takes in the home folder.
-	homeSettings = `.gitconfig .config/git .profile .bashrc .bash_profile .zshrc .zshenv .zprofile .config/fish
+	homeSettings = `.ssh .gitconfig .config/git .profile .bashrc .bash_profile .zshrc .zshenv .zprofile .config/fish
 		.config/systemd .config/autostart Library/LaunchAgents`
 	gitSettings = "config config.worktree commondir hooks"
 )

@@ -12,21 +12,12 @@ import (
 	"net/http/httputil"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
 )
-
-// A Host is what a command wants to reach.
-type Host struct {
-	// Name is a host name or a public address. If Private, it is an address with its port.
-	Name string
-	// Private marks this machine and its local networks.
-	Private bool
-}
 
 // A proxy is the commands' only way to other hosts.
 type proxy struct {
@@ -119,7 +110,7 @@ func (p *proxy) route(ctx context.Context, target *url.URL) (r route, err error)
 	for _, ip := range addresses {
 		address := net.JoinHostPort(ip.Unmap().String(), port)
 		if isPrivate(ip) {
-			if err = p.consent(Host{Name: address, Private: true}); err != nil {
+			if err = p.consent(ctx, Host{Name: address, Private: true}); err != nil {
 				continue
 			}
 		}
@@ -137,82 +128,12 @@ func (p *proxy) lookUp(ctx context.Context, name string) ([]netip.Addr, error) {
 	case err == nil && isPrivate(ip):
 		return []netip.Addr{ip}, nil
 	case err == nil:
-		return []netip.Addr{ip}, p.consent(Host{Name: name})
+		return []netip.Addr{ip}, p.consent(ctx, Host{Name: name})
 	case !isHostName(name):
 		return nil, fmt.Errorf("%q is not a host name", name)
 	}
-	if err := p.consent(Host{Name: name}); err != nil {
+	if err := p.consent(ctx, Host{Name: name}); err != nil {
 		return nil, err
 	}
 	return p.options.Resolve(ctx, "ip", name)
-}
-
-// isHostName keeps out what could pass for a pattern in a rule, or for a number at another proxy.
-func isHostName(name string) bool {
-	last := name[strings.LastIndexByte(name, '.')+1:]
-	return last != "" && last[0] > '9' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
-}
-
-func isPrivate(ip netip.Addr) bool {
-	ip = ip.Unmap().WithZone("")
-	if netip.MustParsePrefix("64:ff9b::/96").Contains(ip) { // An IPv4 address behind NAT64.
-		ip = netip.AddrFrom4([4]byte(ip.AsSlice()[12:]))
-	}
-	return !ip.IsGlobalUnicast() || ip.IsPrivate() ||
-		netip.MustParsePrefix("100.64.0.0/10").Contains(ip) || netip.MustParsePrefix("0.0.0.0/8").Contains(ip)
-}
-
-// consent asks once about a host, however many connections wait for the answer.
-func (p *proxy) consent(host Host) error {
-	if slices.ContainsFunc(p.options.Hosts, host.matches) {
-		return nil
-	}
-	p.mu.Lock()
-	verdict := p.verdicts[host]
-	if verdict == nil {
-		verdict = sync.OnceValue(func() error { return p.ask(host) })
-		p.verdicts[host] = verdict
-	}
-	p.mu.Unlock()
-	return verdict()
-}
-
-func (p *proxy) ask(host Host) error {
-	err := p.options.Approve(p.open, host)
-	if err != nil {
-		err = fmt.Errorf("%s was not granted: %w", host.Name, err)
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.refused, p.refusals = append(p.refused, host), append(p.refusals, err.Error())
-	}
-	return err
-}
-
-// matches reports whether an entry of the settings grants the host. Only its
-// very address grants a private one.
-func (h Host) matches(pattern string) bool {
-	pattern = strings.ToLower(pattern)
-	if h.Private {
-		address, _, _ := net.SplitHostPort(h.Name)
-		return pattern == h.Name || pattern == address
-	}
-	domain, wild := strings.CutPrefix(pattern, "*.")
-	return pattern == h.Name || pattern == "*" || wild && strings.HasSuffix(h.Name, "."+domain)
-}
-
-// begin lets a new command ask again about refused hosts. It returns a mark for refusedSince.
-func (p *proxy) begin() int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, host := range p.refused {
-		delete(p.verdicts, host)
-	}
-	p.refused = nil
-	return len(p.refusals)
-}
-
-func (p *proxy) refusedSince(mark int) []string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.Clone(p.refusals[mark:])
 }

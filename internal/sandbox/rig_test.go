@@ -73,7 +73,7 @@ func probe(action string, args []string) error {
 			return err
 		}
 		s.options.Backend = args[0]
-		_, err = proc.Run(context.Background(), s.Runner(func() bool { return true }), proc.Spec{Argv: []string{"sh", "-c", args[3]}, Dir: args[1], Stdout: os.Stdout})
+		_, err = proc.Run(context.Background(), s.Runner(true), proc.Spec{Argv: []string{"sh", "-c", args[3]}, Dir: args[1], Stdout: os.Stdout})
 		return err
 	}
 	return nil
@@ -188,7 +188,7 @@ func (r *rig) runner() proc.Runner {
 		r.Cleanup(func() { s.Close() })
 		r.sandbox = s
 	}
-	return r.sandbox.Runner(func() bool { return r.writable })
+	return r.sandbox.Runner(r.writable)
 }
 
 func (r *rig) reopen() {

@@ -69,11 +69,6 @@ type Sandbox struct {
 
 // New returns a sandbox that sets itself up when it is first needed.
 func New(options Options) (*Sandbox, error) {
-	switch Backend(options.Backend) {
-	case "", "auto", Namespaces, Landlock, Seatbelt:
-	default:
-		return nil, fmt.Errorf("sandbox back end %q: use auto, off, namespaces, landlock or seatbelt", options.Backend)
-	}
 	if i := slices.IndexFunc(options.Ports, func(port int) bool { return port < 1 || port > 65535 }); i >= 0 {
 		return nil, fmt.Errorf("sandbox.ports: %d is not a port; use 1 to 65535", options.Ports[i])
 	}
@@ -115,7 +110,7 @@ func (s *Sandbox) setUp() error {
 // open starts a helper and proves it by building the usual view.
 func (s *Sandbox) open(backend Backend) error {
 	if !slices.Contains(backends(), backend) {
-		return errors.New("this system has no such thing")
+		return errors.New("this system does not have it")
 	}
 	h, err := startHelper(backend, s.options, s.proxy)
 	if err != nil {
@@ -133,13 +128,13 @@ func (s *Sandbox) open(backend Backend) error {
 	return nil
 }
 
-// Runner returns a runner whose commands can write to the workspace whenever
-// writable says so as they start. Its processes are of type [*Process].
-func (s *Sandbox) Runner(writable func() bool) proc.Runner { return runner{s, writable} }
+// Runner returns a runner whose commands can write to the workspace, or only
+// read it. Its processes are of type [*Process].
+func (s *Sandbox) Runner(writable bool) proc.Runner { return runner{s, writable} }
 
 type runner struct {
 	sandbox  *Sandbox
-	writable func() bool
+	writable bool
 }
 
 func (r runner) Start(ctx context.Context, spec proc.Spec) (proc.Process, error) {
@@ -149,7 +144,7 @@ func (r runner) Start(ctx context.Context, spec proc.Spec) (proc.Process, error)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return r.sandbox.start(ctx, spec, !r.writable())
+	return r.sandbox.start(ctx, spec, !r.writable)
 }
 
 func (s *Sandbox) start(ctx context.Context, spec proc.Spec, readOnly bool) (proc.Process, error) {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"os"
 	"syscall"
 
@@ -48,6 +49,9 @@ func (s *server) confine(p policy) (prefix []string, err error) {
 func reapOrphans() bool { return false }
 func killOrphans()      {}
 
-func servers() []string     { return nil }
-func hostSockets() []string { return nil }
-func landlockVersion() int  { return 0 }
+// A profile goes by path, so it matters only whether a file exists.
+func identityOf(path string) identity { return identity{inode: min(stampOf(path).inode, 1)} }
+
+func servers() []netip.AddrPort { return nil }
+func hostSockets() []string     { return nil }
+func landlockVersion() int      { return 0 }

@@ -104,6 +104,17 @@ func killOrphans() {
 	}
 }
 
+func identityOf(path string) identity {
+	var info unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_INO|unix.STATX_BTIME|unix.STATX_CTIME, &info) != nil {
+		return identity{}
+	}
+	if info.Mask&unix.STATX_BTIME == 0 {
+		info.Btime = info.Ctime
+	}
+	return identity{info.Ino, info.Btime.Sec*1e9 + int64(info.Btime.Nsec)}
+}
+
 // socketTable returns the rows of a table in /proc/net.
 func socketTable(name string) (rows [][]string) {
 	table, _ := os.ReadFile("/proc/net/" + name)
@@ -113,10 +124,9 @@ func socketTable(name string) (rows [][]string) {
 	return rows
 }
 
-// servers returns the addresses that listen in this network namespace, but for
-// those whose port the kernel picked: they belong to tests.
-func servers() (addresses []string) {
-	const listening, firstEphemeral = "0A", 32768
+// servers returns the addresses that listen in this process's network namespace.
+func servers() (addresses []netip.AddrPort) {
+	const listening = "0A"
 	for _, row := range slices.Concat(socketTable("tcp"), socketTable("tcp6")) {
 		if len(row) < 4 || row[3] != listening {
 			continue
@@ -127,9 +137,8 @@ func servers() (addresses []string) {
 			binary.NativeEndian.PutUint32(word, binary.BigEndian.Uint32(word))
 		}
 		ip, _ := netip.AddrFromSlice(raw)
-		if port, _ := strconv.ParseUint(portText, 16, 16); port < firstEphemeral {
-			addresses = append(addresses, netip.AddrPortFrom(ip, uint16(port)).String())
-		}
+		port, _ := strconv.ParseUint(portText, 16, 16)
+		addresses = append(addresses, netip.AddrPortFrom(ip, uint16(port)))
 	}
 	return addresses
 }

@@ -5,6 +5,7 @@ package sandbox
 import (
 	"errors"
 	"net"
+	"net/netip"
 	"os"
 )
 
@@ -18,5 +19,7 @@ func socketPair() (*net.UnixConn, *os.File, error)       { return nil, nil, erro
 func packFiles([]*os.File) []byte                        { return nil }
 func unpackFiles([]byte) []*os.File                      { return nil }
 func stampOf(string) stamp                               { return stamp{} }
+func identityOf(string) identity                         { return identity{} }
+func servers() []netip.AddrPort                          { return nil }
 func hostSockets() []string                              { return nil }
 func landlockVersion() int                               { return 0 }
