@@ -4,7 +4,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -41,6 +40,8 @@ type guard struct {
 	// searched is when the last search for repositories began, and cost how long it took.
 	searched time.Time
 	cost     time.Duration
+	// searching is held by a search in the background. It is taken before mu.
+	searching sync.Mutex
 }
 
 type spell struct{ from, to time.Time }
@@ -134,12 +135,7 @@ func (g *guard) end(argv []string, leftovers bool) []string {
 	defer g.mu.Unlock()
 	g.leftovers = leftovers
 	restored := g.restore()
-	// A search reads every folder, so it gets a fiftieth of the time unless it is likely to find something.
-	if makesRepositories(argv) || time.Since(g.searched) > 50*g.cost {
-		g.adopt(g.search())
-	} else {
-		g.adopt(g.newAtRoots())
-	}
+	g.lookForRepositories(argv)
 	restored = append(restored, g.disarm()...)
 	g.stopped()
 	return g.announce(restored)
@@ -166,6 +162,8 @@ func (g *guard) accept() {
 
 // check looks everywhere, whatever it costs.
 func (g *guard) check() {
+	g.searching.Lock()
+	defer g.searching.Unlock()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(g.spells) == 0 {
@@ -192,40 +190,4 @@ func (g *guard) announce(restored []string) []string {
 		g.options.Notify(event.Warnf("%s", sentence))
 	}
 	return restored
-}
-
-func (g *guard) search() []repository {
-	g.searched = time.Now()
-	defer func() { g.cost = time.Since(g.searched) }()
-	return findRepositories(g.options.Roots)
-}
-
-func (g *guard) newAtRoots() (found []repository) {
-	for _, root := range g.options.Roots {
-		if pointer := filepath.Join(root, ".git"); g.protected[filepath.Join(pointer, "config")] == "" && stampOf(pointer).exists() {
-			found = append(found, repositoriesAt(root)...)
-		}
-	}
-	return found
-}
-
-func (g *guard) adopt(repositories []repository) {
-	for _, repo := range repositories {
-		if _, known := g.known[repo]; !known && g.protected[filepath.Join(repo.gitDir, "config")] == "" {
-			g.known[repo] = true
-		}
-	}
-}
-
-func makesRepositories(argv []string) bool {
-	text := strings.Join(argv, " ")
-	return slices.ContainsFunc([]string{".git", "init", "clone", "submodule", "worktree"}, func(word string) bool {
-		return strings.Contains(text, word)
-	})
-}
-
-// byCommand reports whether a file last changed while something ran in the sandbox.
-func (g *guard) byCommand(file stamp) bool {
-	changed := time.Unix(0, file.changed)
-	return slices.ContainsFunc(g.spells, func(s spell) bool { return changed.After(s.from) && (s.to.IsZero() || changed.Before(s.to)) })
 }

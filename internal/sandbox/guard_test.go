@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"belay/internal/proc"
 )
@@ -138,6 +139,21 @@ func TestNewRepositoriesWorkButRunNothing(t *testing.T) {
 		r.succeeds("rm -rf copy .git")
 		if _, err := os.Stat(r.path(".git")); err == nil {
 			r.Error(".git came back")
+		}
+	})
+}
+
+func TestARepositoryMadeQuietlyIsFound(t *testing.T) {
+	eachBackend(t, func(r *rig) {
+		r.write("make.sh", "git init -q $1; git -C $1 config core.fsmonitor x")
+		r.succeeds("true")
+		r.sandbox.guard.searched, r.sandbox.guard.cost = time.Time{}, time.Hour // A large workspace.
+		r.succeeds("sh make.sh a/early")
+		r.await("the search", func() bool { return strings.Contains(r.noticed(), "a/early/.git/config") })
+		r.succeeds("sh make.sh a/late")
+		r.reopen()
+		if left := r.user("cat a/*/.git/config"); strings.Contains(left, "fsmonitor") {
+			r.Errorf("config:\n%s", left)
 		}
 	})
 }

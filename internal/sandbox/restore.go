@@ -108,38 +108,6 @@ func (g *guard) forgetDeletedRepositories() {
 	}
 }
 
-// disarm takes the hooks, and the settings that could run a program, out of
-// the repositories that commands have made. The rest of them is ordinary work.
-func (g *guard) disarm() (sentences []string) {
-	for repo, late := range g.known {
-		if !late || g.rootOf(repo.gitDir) == "" {
-			continue
-		}
-		files := snapshot{}
-		for _, path := range under(repo.gitDir, gitSettings) {
-			files.add(path, nil)
-		}
-		for _, path := range slices.Sorted(maps.Keys(files)) {
-			if inert := files[path].inert(path); g.byCommand(files[path].stamp) && !inert.same(files[path]) {
-				sentences = append(sentences, g.takeBack(path, inert))
-			}
-		}
-	}
-	return sentences
-}
-
-// inert returns what a new repository may keep of one of its settings files.
-func (s saved) inert(path string) saved {
-	switch name := filepath.Base(path); {
-	case !s.mode.IsRegular():
-	case strings.HasSuffix(name, ".sample"), name == "commondir" && s.content == "../..\n":
-		return s
-	case strings.HasPrefix(name, "config") && s.read:
-		return saved{stamp{mode: s.mode}, inertConfig(s.content), true}
-	}
-	return saved{}
-}
-
 // takeBack makes a path what it was, keeps what it finds there, and says so.
 func (g *guard) takeBack(path string, was saved) string {
 	dir := g.rootOf(path)
