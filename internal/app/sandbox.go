@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"belay/internal/agent"
+	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/gate"
 	"belay/internal/proc"
@@ -69,7 +70,11 @@ func (a *Agent) approveHost(ctx context.Context, host sandbox.Host) error {
 	if host.Private && a.Gate.Access().Has(tool.Network) {
 		return errors.New("it is a private address, which only sandbox.hosts in the user's config can grant")
 	}
-	return a.Dispatcher.Authorize(ctx, gate.Request{Tool: "network", Effects: tool.Effects{Hosts: []string{host.Name}}})
+	err := a.Dispatcher.Authorize(ctx, gate.Request{Tool: "network", Effects: tool.Effects{Hosts: []string{host.Name}}})
+	if denial, denied := errors.AsType[*dispatch.Denial](err); denied && !host.Private {
+		return sandbox.Refusal{Reason: denial.Reason, Flag: denial.Flag}
+	}
+	return err
 }
 
 // reconsider offers the user a way round what the sandbox blocked.

@@ -23,7 +23,7 @@ func (d *Dispatcher) execute(ctx context.Context, c admitted) Outcome {
 		var ran tool.Result
 		ran, result.Changed, err = d.run(ctx, c, limit)
 		result.Text, result.Images, result.Failed = ran.Text, ran.Images, ran.Failed
-		result.Pinned, result.Diff, result.Reads = ran.Pinned, ran.Diff, ran.Reads
+		result.Pinned, result.Diff, result.Reads, result.Denial = ran.Pinned, ran.Diff, ran.Reads, ran.Denial
 		result.Millis, outcome.Final = time.Since(started).Milliseconds(), ran.Final && err == nil
 	}
 	// A command may have made the very secret file that it printed.

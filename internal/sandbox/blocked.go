@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"belay/internal/config"
+	"belay/internal/event"
 )
 
 // A Block is the sandbox's likely part in a command's failure.
@@ -28,6 +29,16 @@ type Block struct {
 // Restored returns what the guard took back, in sentences. Call it after Wait.
 func (p *Process) Restored() []string { return p.restored }
 
+// Denial names the flag for want of which the command was refused a host, if it was.
+func (p *Process) Denial() *event.Denial {
+	for _, refusal := range p.sandbox.proxy.refusedSince(p.refusals) {
+		if refusal.Flag != "" {
+			return &event.Denial{Flag: refusal.Flag}
+		}
+	}
+	return nil
+}
+
 // Blocked explains to the model a failure that the sandbox caused, or returns "".
 func (p *Process) Blocked(output string) string {
 	block := p.Block(output)
@@ -44,7 +55,11 @@ func (p *Process) Blocked(output string) string {
 // refused, so this goes by the usual messages, checked against the policy.
 func (p *Process) Block(output string) Block {
 	if refusals := p.sandbox.proxy.refusedSince(p.refusals); len(refusals) > 0 {
-		return Block{Reason: "The sandbox refused a connection: " + strings.Join(refusals, " "), Decided: true}
+		reason := "The sandbox refused a connection:"
+		for _, refusal := range refusals[:min(len(refusals), 3)] {
+			reason += " " + refusal.Reason
+		}
+		return Block{Reason: reason, Decided: true}
 	}
 	for line := range strings.Lines(output) {
 		for _, read := range []func(string) Block{p.blockedPath, p.blockedNetwork} {
@@ -102,8 +117,8 @@ func (p *Process) blockedWrite(path string, r rule) Block {
 	for !stampOf(path).exists() {
 		path = filepath.Dir(path)
 	}
-	// A folder that holds the home or the workspace is no narrow grant.
-	wide := append(p.sandbox.resolve([]string{"~"}), p.sandbox.options.Roots...)
+	// A folder that holds the home, the workspace or a credential is no narrow grant.
+	wide := slices.Concat(p.sandbox.resolve([]string{"~"}), p.sandbox.options.Roots, p.view.paths(hidden))
 	if !slices.ContainsFunc(wide, func(dir string) bool { return within(dir, path) }) {
 		block.Grant.Write, block.Remedy = []string{path}, "let commands write to "+path
 	}

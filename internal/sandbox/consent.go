@@ -18,6 +18,11 @@ type Host struct {
 	Private bool
 }
 
+// A Refusal is an error of [Options.Approve] that a flag of belay run would lift.
+type Refusal struct{ Reason, Flag string }
+
+func (r Refusal) Error() string { return r.Reason }
+
 // isHostName keeps out what could pass for a pattern in a rule, or for a number at another proxy.
 func isHostName(name string) bool {
 	last := name[strings.LastIndexByte(name, '.')+1:]
@@ -66,9 +71,10 @@ func (p *proxy) ask(ctx context.Context, host Host) error {
 		delete(p.verdicts, host)
 		return context.Canceled
 	}
-	reason := host.Name + " was not granted: " + err.Error()
-	p.refused, p.refusals = append(p.refused, host), append(p.refusals, reason)
-	return errors.New(reason)
+	refusal, _ := errors.AsType[Refusal](err)
+	refusal.Reason = host.Name + " was not granted: " + err.Error()
+	p.refused, p.refusals = append(p.refused, host), append(p.refusals, refusal)
+	return refusal
 }
 
 // matches reports whether an entry of the settings grants the host. Only its
@@ -94,7 +100,7 @@ func (p *proxy) begin() int {
 	return len(p.refusals)
 }
 
-func (p *proxy) refusedSince(mark int) []string {
+func (p *proxy) refusedSince(mark int) []Refusal {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Clone(p.refusals[mark:])

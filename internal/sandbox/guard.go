@@ -60,6 +60,10 @@ func (g *guard) findProtected() {
 	g.protect("", under(canonical(g.options.Environ.Get("HOME")), homeSettings))
 	for _, root := range g.options.Roots {
 		g.protect("", under(root, workspace.Protected))
+		// With a HEAD, git would take the folder itself for a repository, and obey its config.
+		if head := filepath.Join(root, "HEAD"); !stampOf(head).exists() {
+			g.protected[head] = ""
+		}
 	}
 	for _, repo := range g.search() {
 		g.known[repo] = false

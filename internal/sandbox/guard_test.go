@@ -75,7 +75,7 @@ func TestSettingsSurviveCommands(t *testing.T) {
 			ls .git/commondir deep/nested/.git/hooks 2>&1 || true`,
 			"git config core.fsmonitor x", "echo x > .git/hooks/pre-commit", "rm -r .git/hooks", "echo ../x > .git/commondir",
 			"echo x > .belay/config.json", "mkdir .belay/policies; echo x > .belay/policies/p", "rm .claude/settings.json",
-			"echo x > .mcp.json", "mkdir -p .codex .github/hooks; echo x > .codex/config.toml; echo x > .github/hooks/h.json",
+			"echo x > .mcp.json", "cp .git/HEAD .", "mkdir -p .codex .github/hooks; echo x > .codex/config.toml; echo x > .github/hooks/h.json",
 			"mkdir -p $TMPDIR/g; rm -rf .codex; ln -s $TMPDIR/g .codex", "chmod -x .husky/_/pre-commit", "echo x > .husky/pre-push", "echo x > scripts/check", "echo x > shared.cfg",
 			"echo x > deep/nested/.git/hooks/pre-commit", "git -C lib config core.pager x", "echo 'gitdir: x' > lib/.git",
 			"mv .git old; cp -r old .git; rm -r old; git config core.pager x")

@@ -32,7 +32,7 @@ type proxy struct {
 	// verdicts are asked for once. A refusal holds until the next command.
 	verdicts map[Host]func() error
 	refused  []Host
-	refusals []string
+	refusals []Refusal
 }
 
 func newProxy(options Options) *proxy {

@@ -98,6 +98,7 @@ type Result struct {
 	Pinned bool
 	Diff   string
 	Reads  []event.FileSpan
+	Denial *event.Denial
 	// Final ends the turn, with Text as its answer.
 	Final bool
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"belay/internal/event"
 	"belay/internal/git"
 	"belay/internal/proc"
 	"belay/internal/tool"
@@ -44,6 +45,8 @@ type Outcome struct {
 	Stopped error
 	// Notes say what the model cannot tell from the output.
 	Notes []string
+	// Denial is set when it failed for want of a flag.
+	Denial *event.Denial
 }
 
 // Failed reports whether the command was stopped or its status is not 0.
@@ -55,7 +58,7 @@ func (o Outcome) Result() tool.Result {
 	if o.Failed() {
 		text = annotate(text, o.ending())
 	}
-	return tool.Result{Text: annotate(text, o.Notes...), Failed: o.Failed()}
+	return tool.Result{Text: annotate(text, o.Notes...), Failed: o.Failed(), Denial: o.Denial}
 }
 
 func (o Outcome) ending() string {
@@ -182,11 +185,19 @@ func (r *run) wait() Outcome {
 	return Outcome{Status: status, Stopped: err, Notes: r.notes}
 }
 
+// A guardedProcess can say what the sandbox took back, and what flag it lacked.
+type guardedProcess interface {
+	Restored() []string
+	Denial() *event.Denial
+}
+
 // collect adds the unread output, and the sandbox's reading of a failure.
 func (r *run) collect(o Outcome) Outcome {
 	o.Output = r.output.take()
-	if guarded, ok := r.process.(interface{ Restored() []string }); ok {
-		o.Notes = slices.Concat(guarded.Restored(), o.Notes)
+	if guarded, ok := r.process.(guardedProcess); ok {
+		if o.Notes = slices.Concat(guarded.Restored(), o.Notes); o.Failed() {
+			o.Denial = guarded.Denial()
+		}
 	}
 	if sandboxed, ok := r.process.(interface{ Blocked(output string) string }); ok && o.Failed() {
 		if explanation := sandboxed.Blocked(o.Output); explanation != "" {
