@@ -36,6 +36,8 @@ type cli struct {
 	out, err io.Writer
 	// rawOut is for JSON, scripts and the terminal interface.
 	rawOut io.Writer
+	// agent is the session's, when the command was typed in one.
+	agent *app.Agent
 }
 
 // Main runs one command and returns its exit status.

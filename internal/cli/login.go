@@ -94,12 +94,16 @@ func (c *cli) readKey(ctx context.Context, provider route.Status) (string, error
 	if !term.IsTerminal(int(c.in.Fd())) {
 		return c.readInput(ctx, true)
 	}
+	defer fmt.Fprintln(c.err) // the Enter is hidden too
+	return c.promptLine(ctx, keyPrompt(provider), term.ReadPassword)
+}
+
+func keyPrompt(provider route.Status) string {
 	where := "leave it empty if the server needs none"
 	if provider.KeyPage != "" {
 		where = "from " + provider.KeyPage
 	}
-	defer fmt.Fprintln(c.err) // the Enter is hidden too
-	return c.promptLine(ctx, fmt.Sprintf("Key for %s (%s; not shown): ", provider.BaseURL, where), term.ReadPassword)
+	return fmt.Sprintf("Key for %s (%s; not shown): ", provider.BaseURL, where)
 }
 
 // promptLine reads a line from the terminal, and leaves the terminal as it was

@@ -21,7 +21,7 @@ func Version() string {
 
 func (c *cli) root() *cobra.Command {
 	root := &cobra.Command{
-		Use:     "belay",
+		Use:     "belay [PROMPT]",
 		Short:   "A coding agent that is safe to leave alone",
 		Version: Version(), SilenceUsage: true, SilenceErrors: true,
 	}
@@ -44,6 +44,7 @@ func (c *cli) root() *cobra.Command {
 		c.trustCommand(),
 		c.doctorCommand(),
 	)
+	c.makeInteractive(root)
 	explainMistakes(root)
 	return root
 }

@@ -37,6 +37,9 @@ func (c *cli) toolsCommand() *cobra.Command {
 
 // withAgent gives a command that only inspects an agent one that takes no turn.
 func (c *cli) withAgent(handle func(context.Context, *app.Agent) error) func(*cobra.Command, []string) error {
+	if c.agent != nil {
+		return func(cmd *cobra.Command, _ []string) error { return handle(cmd.Context(), c.agent) }
+	}
 	return c.inProject(func(ctx context.Context, p *app.Project, _ []string) error {
 		a, err := p.Start(app.Start{Receive: c.reporter(false)})
 		if err != nil {

@@ -7,7 +7,9 @@ type Models struct {
 	BaseURL       string `json:"baseUrl,omitempty" env:"BELAY_BASE_URL" trust:"required"`
 	Effort        string `json:"effort,omitempty" env:"BELAY_EFFORT" enum:"off,low,medium,high,max" trust:"required"`
 	ContextTokens int    `json:"contextTokens,omitempty" env:"BELAY_CONTEXT_TOKENS" trust:"required"`
-	Tiers         Tiers  `json:"tiers,omitzero" trust:"required"`
+	// GGUF is a model file on which a session starts llama-server, unless a model is named.
+	GGUF  string `json:"gguf,omitempty" trust:"required"`
+	Tiers Tiers  `json:"tiers,omitzero" trust:"required"`
 	// Providers adds providers, or changes ready ones, by name.
 	Providers map[string]Provider `json:"providers,omitempty" trust:"required"`
 	// PerModel is keyed by MODEL or PROVIDER/MODEL. A price can defeat a cost

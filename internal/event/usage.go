@@ -29,6 +29,9 @@ func (u Usage) Add(v Usage) Usage {
 	}
 }
 
+// CacheRate returns the percentage of the input that was read from the cache.
+func (u Usage) CacheRate() int { return 100 * u.CacheRead / max(u.Input, 1) }
+
 // Dollars returns the cost for people, honest about what has no known price.
 func (u Usage) Dollars() string {
 	switch {

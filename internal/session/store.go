@@ -49,6 +49,9 @@ func (st Store) Create(start event.SessionStarted) (*Session, error) {
 	return s, nil
 }
 
+// Spoken reports whether the conversation has a message of the user's.
+func (s *Session) Spoken() bool { return slices.ContainsFunc(s.Branch(), isUserMessage) }
+
 func isUserMessage(h event.Header) bool { return h.Kind == event.UserMessage{}.Kind() }
 
 // Resume opens a session to go on with it, and says how many lines of its log

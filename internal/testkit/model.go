@@ -117,10 +117,19 @@ func (r reply) play(w http.ResponseWriter, request *http.Request, n int) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	send := func(delta string) { fmt.Fprintf(w, "data: {\"choices\":[{\"index\":0,\"delta\":%s}]}\n\n", delta) }
-	for word := range strings.SplitAfterSeq(r.text, " ") {
-		text, _ := json.Marshal(word)
-		send(fmt.Sprintf(`{"content":%s}`, text))
+	stream := func(field, words string) {
+		for word := range strings.SplitAfterSeq(words, " ") {
+			text, _ := json.Marshal(word)
+			send(fmt.Sprintf(`{%q:%s}`, field, text))
+			if r.pace > 0 && http.NewResponseController(w).Flush() == nil && request.Context().Err() == nil {
+				time.Sleep(r.pace)
+			}
+		}
 	}
+	if r.reasoning != "" {
+		stream("reasoning_content", r.reasoning)
+	}
+	stream("content", r.text)
 	finish := "stop"
 	for i, c := range r.calls {
 		sent := wireCall{Index: i, ID: fmt.Sprintf("call_%d_%d", n, i), Type: "function"}

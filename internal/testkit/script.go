@@ -10,6 +10,8 @@
 //	dropped             the connection ends before the reply above does
 //	hang                the reply above stalls until the client gives up
 //	delay DURATION      the reply above waits before it starts
+//	pace DURATION       the reply above waits after each word
+//	think TEXT          the reply above opens with reasoning
 //	tokens N            the reply above reports N prompt tokens
 //	status CODE BODY    an HTTP error
 //	repeat N LINE       LINE N times, with {i} counting from 1
@@ -30,10 +32,10 @@ import (
 )
 
 type reply struct {
-	text                     string
+	text, reasoning          string
 	calls                    []call
 	truncated, dropped, hang bool
-	delay                    time.Duration
+	delay, pace              time.Duration
 	tokens, status           int
 }
 
@@ -106,6 +108,10 @@ func (r *reply) change(verb, first, after string) (err error) {
 		r.hang = true
 	case "delay":
 		r.delay, err = time.ParseDuration(first)
+	case "pace":
+		r.pace, err = time.ParseDuration(first)
+	case "think":
+		r.reasoning = first + " " + after
 	case "tokens":
 		r.tokens, err = strconv.Atoi(first)
 	default:

@@ -1,0 +1,171 @@
+package app
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"belay/internal/disk"
+	"belay/internal/event"
+	"belay/internal/gate"
+	"belay/internal/tool"
+	"belay/internal/tool/shell"
+	"belay/internal/workspace"
+)
+
+//go:embed requests
+var requests embed.FS
+
+// Request returns one of the messages in requests/, with the user's own words after it.
+func Request(name, words string) string {
+	text, err := requests.ReadFile("requests/" + name + ".md")
+	if err != nil {
+		panic(err)
+	}
+	return strings.TrimSpace(string(text) + "\n" + words)
+}
+
+// picturePath finds a path as people type it, or as a terminal pastes a dropped file.
+var picturePath = sync.OnceValue(func() *regexp.Regexp {
+	const extension = `\.(?:png|jpe?g|gif|webp)`
+	return regexp.MustCompile(`(?i)"[^"\n]+` + extension + `"|'[^'\n]+` + extension + `'|(?:\\ |[^\s"'(` + "`" + `])+` + extension + `\b`)
+})
+
+// Message returns what the user typed, with the pictures that it names by path.
+// A name that leads to no file is only a word.
+func (h Host) Message(text string) (event.UserMessage, error) {
+	message := event.UserMessage{Text: text}
+	for _, found := range slices.Compact(picturePath().FindAllString(text, -1)) {
+		path := strings.ReplaceAll(strings.TrimPrefix(strings.Trim(found, `"'`), "@"), `\ `, " ")
+		if !exists(h.Typed(path)) {
+			continue
+		}
+		image, err := h.Image(h.Typed(path))
+		if err != nil {
+			return message, err
+		}
+		message.Images = append(message.Images, image)
+	}
+	return message, nil
+}
+
+// Typed is [Host.Abs] for a path that no shell has seen, and so may begin with ~/.
+func (h Host) Typed(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(h.UserHome(), rest)
+	}
+	return h.Abs(path)
+}
+
+// Paths lists the workspace's files and folders for completion, the shallowest first.
+func (p *Project) Paths(ctx context.Context) (paths []string) {
+	entries, _ := p.Workspace.List(ctx, ".", func(workspace.Entry) bool { return true }) // what was found is still of use
+	for _, entry := range entries {
+		if entry.IsDir() {
+			entry.Path += "/"
+		}
+		paths = append(paths, entry.Path)
+	}
+	depth := func(path string) int { return strings.Count(path[:len(path)-1], "/") }
+	slices.SortStableFunc(paths, func(a, b string) int { return depth(a) - depth(b) })
+	return paths
+}
+
+// RunForUser runs a command that the user typed, as their own shell would: outside
+// the sandbox and the gate. It shows the output on live, and tells the model.
+func (a *Agent) RunForUser(ctx context.Context, script string, live io.Writer) error {
+	masked := a.Masker.Writer(live)
+	defer masked.Close()
+	call := tool.Call{ID: "user", Limit: a.resultLimit(ctx), Live: masked, Outside: true}
+	outcome, err := a.Shell.Exec(ctx, call, shell.Command{Script: script, Timeout: 24 * time.Hour})
+	if err != nil {
+		return err
+	}
+	a.Session.Emit(event.Context{Source: "user-command", Text: "The user ran: " + script + "\n" + outcome.Result().Text})
+	if outcome.Stopped == nil && outcome.Failed() {
+		return fmt.Errorf("exit status %d", outcome.Status)
+	}
+	return outcome.Stopped
+}
+
+// Changes returns git's diff and status, as the model would be shown them.
+func (a *Agent) Changes(ctx context.Context, staged bool) (diff, status string, err error) {
+	if diff, err = a.consult(ctx, "git_diff", fmt.Sprintf(`{"staged":%t}`, staged)); err == nil {
+		status, err = a.consult(ctx, "git_status", "{}")
+	}
+	return diff, status, err
+}
+
+// consult runs a tool that only reads, off the record.
+func (a *Agent) consult(ctx context.Context, name, arguments string) (string, error) {
+	t, _ := a.Tools.Lookup(name)
+	action, err := t.Prepare(ctx, json.RawMessage(arguments))
+	if err != nil {
+		return "", err
+	}
+	result, err := action.Run(ctx, tool.Call{Live: io.Discard})
+	return a.Masker.Mask(result.Text), err
+}
+
+// CurrentPlan returns the last answer given in plan mode, and the todo list.
+func (a *Agent) CurrentPlan() (plan string, todos []event.Todo) {
+	var mode gate.Mode
+	for e := range a.Session.Events(event.ModeChanged{}.Kind(), event.TurnEnded{}.Kind(), event.Todos{}.Kind()) {
+		switch b := e.Body.(type) {
+		case event.ModeChanged:
+			mode = gate.Mode(b.Mode)
+		case event.Todos:
+			todos = b.Items
+		case event.TurnEnded:
+			if mode == gate.Plan && b.Outcome == event.Done {
+				plan = b.Answer
+			}
+		}
+	}
+	return plan, todos
+}
+
+// Inherit takes over what the user chose while they worked with another agent.
+func (a *Agent) Inherit(ctx context.Context, from *Agent) error {
+	m, err := from.Model(ctx)
+	if err != nil {
+		return err
+	}
+	a.UseModel(m)
+	a.SetEffort(from.Effort())
+	a.SetMaxSteps(from.MaxSteps())
+	if profile := from.Gate.Profile(); profile != "" && profile != a.Gate.Profile() {
+		return a.Gate.SetProfile(profile)
+	}
+	return nil
+}
+
+// SaveTranscript writes the conversation as Markdown, by default beside its log.
+func (a *Agent) SaveTranscript(path string) (string, error) {
+	if path == "" {
+		path = filepath.Join(filepath.Dir(a.Session.Outputs.Dir), "transcript.md")
+	} else if path = a.Host.Typed(path); exists(path) {
+		return "", Usagef("%s exists already; name a new file", path)
+	}
+	var text bytes.Buffer
+	if err := errors.Join(a.Session.Sync(), a.Session.Export().WriteMarkdown(&text)); err != nil {
+		return "", err
+	}
+	return path, disk.WriteFile(path, text.Bytes())
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"belay/internal/app"
+	"belay/internal/config"
+	"belay/internal/model"
+	"belay/internal/tui"
+)
+
+func (ui *interactive) modelCommands() []tui.Command {
+	return []tui.Command{
+		{Name: "model", Args: "[NAME]", Help: "Change the model, and remember it", Run: ui.setModel},
+		{Name: "login", Help: "Set up another provider or a local model", Run: ui.addProvider},
+		{Name: "effort", Args: "[LEVEL]", Help: "Set how hard the model thinks", Complete: names(efforts()...), Run: setEffort},
+		{Name: "max-steps", Args: "[N]", Help: "Show or set the most model requests of a turn", Run: setMaxSteps},
+	}
+}
+
+func (ui *interactive) setModel(ctx context.Context, c *tui.Console, name string) (err error) {
+	a := c.Agent()
+	if name == "" {
+		if name, err = pickModel(ctx, c); err != nil {
+			return err
+		}
+	}
+	if err := a.SetModel(ctx, name); err != nil {
+		return err
+	}
+	info, err := a.ModelInfo(ctx)
+	if err != nil {
+		return err
+	}
+	ui.mu.Lock()
+	ui.options.Flags.Model = name
+	ui.mu.Unlock()
+	remembered, err := a.RememberModel(info.Name())
+	switch source := a.Settings.Origin("model"); {
+	case !remembered || err != nil:
+		c.Notef("%s answers until you leave.", info.Name())
+	case slices.Contains([]config.Layer{config.FromProject, config.FromProfile, config.FromEnv}, source.Layer):
+		c.Notef("%s answers. It is saved as your default, but at the next start the model from %s wins.", info.Name(), source)
+	default:
+		c.Notef("%s answers, now and in later sessions.", info.Name())
+	}
+	return err
+}
+
+// pickModel offers the models of the provider in use, and of each that has a key.
+func pickModel(ctx context.Context, c *tui.Console) (string, error) {
+	a := c.Agent()
+	current, err := a.ModelInfo(ctx)
+	if err != nil {
+		return "", err
+	}
+	providers := []string{current.Provider}
+	for _, p := range a.Router.Providers() {
+		if p.KeySource != "" && p.Name != current.Provider {
+			providers = append(providers, p.Name)
+		}
+	}
+	choices := []tui.Choice{{Label: current.Name(), Detail: "in use"}}
+	for _, provider := range providers {
+		models, err := a.Router.Models(ctx, provider)
+		if err != nil {
+			c.Notef("The models of %s are not listed: %v", provider, err)
+		}
+		for _, m := range slices.DeleteFunc(models, func(m model.Info) bool { return m.Name() == current.Name() }) {
+			choices = append(choices, tui.Choice{Label: m.Name(), Detail: describeModel(m)})
+		}
+	}
+	i, err := c.Pick(ctx, tui.Picker{Title: "Model (/login adds a provider)", Choices: choices, Search: true})
+	return choices[i].Label, err
+}
+
+func describeModel(m model.Info) (text string) {
+	if m.Window > 0 {
+		text = fmt.Sprintf("%dk window  ", m.Window/1000)
+	}
+	if m.Price != nil {
+		text += fmt.Sprintf("$%g in, $%g out", m.Price.Input, m.Price.Output)
+	}
+	return text
+}
+
+func setEffort(ctx context.Context, c *tui.Console, args string) error {
+	level, err := orPick(ctx, c, strings.ToLower(args), "Effort", efforts(), c.Agent().Effort())
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(efforts(), level) {
+		return app.Usagef("there is no effort %q; use one of %s", level, strings.Join(efforts(), ", "))
+	}
+	c.Agent().SetEffort(strings.TrimPrefix(level, "default"))
+	c.Notef("Effort: %s.", level)
+	return nil
+}
+
+func efforts() []string { return []string{"default", "off", "low", "medium", "high", "max"} }
+
+func setMaxSteps(_ context.Context, c *tui.Console, args string) error {
+	if args != "" {
+		steps, err := strconv.Atoi(args)
+		if err != nil || steps < 1 {
+			return app.Usagef("give a whole number above 0, as in /max-steps 50")
+		}
+		c.Agent().SetMaxSteps(steps)
+	}
+	c.Notef("A turn stops after %d steps.", c.Agent().MaxSteps())
+	return nil
+}

@@ -1,0 +1,91 @@
+package tui
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"belay/internal/tui/styled"
+)
+
+// A scrollback holds the finished lines that are not printed yet.
+type scrollback struct {
+	waiting []styled.Line
+	// due is set while a [printDue] is on its way.
+	due bool
+}
+
+// printDue asks for the next lines to be printed.
+type printDue struct{}
+
+func (s *screen) flush() {
+	b := &s.scrollback
+	b.waiting = append(b.waiting, s.transcript.Take()...)
+	switch {
+	case b.due:
+	case len(b.waiting) > 0:
+		b.due = true
+		s.do(func() tea.Msg { return printDue{} })
+	case s.leaving:
+		s.do(tea.Quit)
+	}
+}
+
+// printNext is Bubble Tea's filter. Its Println is only right for as many rows as
+// fit above the live area, and a filter is the one place where no update can
+// change that area between the count and the print.
+func (s *screen) printNext(_ tea.Model, msg tea.Msg) tea.Msg {
+	if _, due := msg.(printDue); !due {
+		return msg
+	}
+	s.scrollback.due = false
+	var texts []string
+	for _, line := range s.scrollback.take(s.width, max(s.height-len(s.frame.lines), 1)) {
+		texts = append(texts, s.theme.Render(line))
+	}
+	// Println would skip a lone blank line.
+	return tea.Println(ansi.ResetStyle + strings.Join(texts, "\n"))()
+}
+
+// take returns the next lines that fit in room rows. A long line is left for the
+// terminal to wrap, so that it copies whole, unless it cannot be printed at once
+// or wide characters make it take more rows than Println reckons.
+func (b *scrollback) take(width, room int) (lines []styled.Line) {
+	for free := room; len(b.waiting) > 0; {
+		line := b.waiting[0]
+		rows := line.Break(width)
+		if len(rows) > room || len(rows) > 1 && len(rows) != (line.Width()+width-1)/width {
+			b.waiting = slices.Replace(b.waiting, 0, 1, rows...)
+			continue
+		}
+		if free -= len(rows); free < 0 {
+			break
+		}
+		lines, b.waiting = append(lines, line), b.waiting[1:]
+	}
+	return lines
+}
+
+// followReflow keeps the redraw after a narrowing from leaving a copy of the live
+// area behind: a terminal that wraps its lines again has moved their top up.
+func (s *screen) followReflow(width int) {
+	if width <= 0 || width >= s.width || !s.reflows() {
+		return
+	}
+	added := s.frame.x / width
+	for _, line := range s.frame.lines[:s.frame.y] {
+		added += len(line.Break(width)) - 1
+	}
+	if added > 0 {
+		_, _ = io.WriteString(s.Out, ansi.CursorUp(added))
+	}
+}
+
+// reflows knows terminals by name, since a wrong yes would erase finished lines.
+func (s *screen) reflows() bool {
+	marks := []string{"TMUX", "TERM_PROGRAM", "VTE_VERSION", "KONSOLE_VERSION", "KITTY_WINDOW_ID", "ALACRITTY_WINDOW_ID", "WT_SESSION"}
+	return slices.ContainsFunc(marks, func(name string) bool { return s.Env.Get(name) != "" }) || strings.HasPrefix(s.Env.Get("TERM"), "tmux")
+}
