@@ -63,6 +63,8 @@ func wiring() []func(*Agent) error {
 		(*Agent).wireSandbox,
 		(*Agent).wireDispatcher,
 		(*Agent).wireTools,
+		(*Agent).wireEvidence,
+		(*Agent).wireWeb,
 		(*Agent).wireOpening,
 		(*Agent).wireInstructions,
 		(*Agent).wireSkills,

@@ -29,6 +29,7 @@ type Settings struct {
 	Permissions Permissions `json:"permissions,omitzero"`
 	Sandbox     Sandbox     `json:"sandbox,omitzero"`
 	Undo        Undo        `json:"undo,omitzero"`
+	Web         Web         `json:"web,omitzero"`
 }
 
 // Limits bound one turn. Zero cost or time is no limit.

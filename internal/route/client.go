@@ -45,6 +45,16 @@ func (o Options) newClient() (*http.Client, error) {
 	}, nil
 }
 
+// Transport returns a transport of the caller's own, with the router's proxies
+// and certificate authorities.
+func (r *Router) Transport() (*http.Transport, error) {
+	client, err := r.client()
+	if err != nil {
+		return nil, err
+	}
+	return client.Transport.(*http.Transport).Clone(), nil
+}
+
 // proxy follows the usual variables. Loopback addresses always go direct.
 func (o Options) proxy() func(*http.Request) (*url.URL, error) {
 	get := func(name string) string { return cmp.Or(o.Env.Get(name), o.Env.Get(strings.ToLower(name))) }

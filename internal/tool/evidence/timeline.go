@@ -1,0 +1,61 @@
+package evidence
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"belay/internal/secret"
+	"belay/internal/tool"
+)
+
+type timelineArgs struct {
+	Path  string `json:"path,omitempty"`
+	Since string `json:"since,omitempty" jsonschema:"an age such as 90m or 48h, or a UTC date such as 2024-05-01"`
+	Limit int    `json:"limit,omitempty" jsonschema:"default 50, at most 1000"`
+}
+
+func (o Options) timeline(_ context.Context, args timelineArgs) (tool.Action, error) {
+	since, err := moment(args.Since)
+	if err != nil {
+		return tool.Action{}, err
+	}
+	return o.reading(args.Path, func(ctx context.Context, path string) (string, error) {
+		files, err := o.files(ctx, path)
+		if err != nil {
+			return "", err
+		}
+		type change struct {
+			fs.FileInfo
+			path string
+		}
+		var changes []change
+		for _, file := range files {
+			if info, err := file.Info(); err == nil && !secret.IsFile(file.Path) && !info.ModTime().Before(since) {
+				changes = append(changes, change{info, file.Path})
+			}
+		}
+		slices.SortStableFunc(changes, func(a, b change) int { return b.ModTime().Compare(a.ModTime()) })
+		lines := make([]string, len(changes))
+		for i, c := range changes {
+			lines[i] = fmt.Sprintf("%s %s %d %s", c.ModTime().UTC().Format(time.RFC3339), c.Mode(), c.Size(), c.path)
+		}
+		return cmp.Or(firstLines(lines, bounded(args.Limit, 50, 1000)), "No files found."), nil
+	})
+}
+
+// moment reads an age, a date or a time. Empty text is the earliest time.
+func moment(text string) (time.Time, error) {
+	if age, err := time.ParseDuration(text); err == nil {
+		return time.Now().Add(-age), nil
+	}
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if at, err := time.Parse(layout, text); err == nil || text == "" {
+			return at, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("since is %q; give an age such as 48h or a date such as 2024-05-01", text)
+}
