@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -22,21 +21,6 @@ type Host struct {
 type Refusal struct{ Reason, Flag string }
 
 func (r Refusal) Error() string { return r.Reason }
-
-// isHostName keeps out what could pass for a pattern in a rule, or for a number at another proxy.
-func isHostName(name string) bool {
-	last := name[strings.LastIndexByte(name, '.')+1:]
-	return last != "" && last[0] > '9' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
-}
-
-func isPrivate(ip netip.Addr) bool {
-	ip = ip.Unmap().WithZone("")
-	if netip.MustParsePrefix("64:ff9b::/96").Contains(ip) { // An IPv4 address behind NAT64.
-		ip = netip.AddrFrom4([4]byte(ip.AsSlice()[12:]))
-	}
-	return !ip.IsGlobalUnicast() || ip.IsPrivate() ||
-		netip.MustParsePrefix("100.64.0.0/10").Contains(ip) || netip.MustParsePrefix("0.0.0.0/8").Contains(ip)
-}
 
 // consent asks once about a host, however many connections wait for the answer.
 // The question is withdrawn with the connection that raised it, and another that

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"belay/internal/hosts"
 )
 
 // A proxy is the commands' only way to other hosts.
@@ -109,7 +111,7 @@ func (p *proxy) route(ctx context.Context, target *url.URL) (r route, err error)
 	}
 	for _, ip := range addresses {
 		address := net.JoinHostPort(ip.Unmap().String(), port)
-		if isPrivate(ip) {
+		if hosts.IsPrivate(ip) {
 			if err = p.consent(ctx, Host{Name: address, Private: true}); err != nil {
 				continue
 			}
@@ -125,11 +127,11 @@ func (p *proxy) route(ctx context.Context, target *url.URL) (r route, err error)
 func (p *proxy) lookUp(ctx context.Context, name string) ([]netip.Addr, error) {
 	ip, err := netip.ParseAddr(name)
 	switch {
-	case err == nil && isPrivate(ip):
+	case err == nil && hosts.IsPrivate(ip):
 		return []netip.Addr{ip}, nil
 	case err == nil:
 		return []netip.Addr{ip}, p.consent(ctx, Host{Name: name})
-	case !isHostName(name):
+	case !hosts.IsName(name):
 		return nil, fmt.Errorf("%q is not a host name", name)
 	}
 	if err := p.consent(ctx, Host{Name: name}); err != nil {
