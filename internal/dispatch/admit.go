@@ -53,11 +53,11 @@ func (d *Dispatcher) prepare(ctx context.Context, c *admitted) error {
 	}
 	t, known := d.Tools.Lookup(name)
 	if !known {
-		return d.unknown(name)
+		return d.unknown(name, arguments)
 	}
 	c.request = gate.Request{Tool: name, Arguments: arguments}
 	if c.action, err = t.Prepare(ctx, arguments); err != nil {
-		return err
+		return d.redirect(err, name, arguments)
 	}
 	c.request.Effects = c.action.Effects
 	c.request.Effects.Needs |= t.Needs

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"belay/internal/tool"
@@ -89,9 +90,29 @@ func unwrap(name string, arguments json.RawMessage) (string, json.RawMessage, er
 	return inner.Name, inner.Arguments, nil
 }
 
-func (d *Dispatcher) unknown(name string) error {
-	if near := d.permitted(d.Tools.Search(name)); len(near) > 0 && name != "" {
-		return fmt.Errorf("there is no tool %q. Did you mean %s?", name, strings.Join(near[:min(len(near), 3)], " or "))
+func (d *Dispatcher) unknown(name string, arguments json.RawMessage) error {
+	near := d.takers(name, arguments)
+	if len(near) == 0 && name != "" {
+		near = d.permitted(d.Tools.Search(name))
 	}
-	return fmt.Errorf("there is no tool %q. Use the ones that you were given, or look for one with %s", name, FindTools)
+	if len(near) == 0 {
+		return fmt.Errorf("there is no tool %q. Use the ones that you were given, or look for one with %s", name, FindTools)
+	}
+	return fmt.Errorf("there is no tool %q; you may mean %s", name, strings.Join(near[:min(len(near), 3)], " or "))
+}
+
+// redirect adds to an error about arguments which tool would take them, since
+// a small model often has the arguments right and the name wrong.
+func (d *Dispatcher) redirect(err error, name string, arguments json.RawMessage) error {
+	if _, mismatch := errors.AsType[tool.ArgumentError](err); mismatch {
+		if near := d.takers(name, arguments); len(near) > 0 && near[0] != name {
+			return fmt.Errorf("%w. These arguments fit %s: call that, if you meant it", err, near[0])
+		}
+	}
+	return err
+}
+
+// takers names the tools with a name like this one that take these arguments.
+func (d *Dispatcher) takers(name string, arguments json.RawMessage) []string {
+	return d.permitted(slices.DeleteFunc(d.Tools.Search(strings.ReplaceAll(name, "_", " ")), func(t tool.Tool) bool { return !t.Takes(arguments) }))
 }

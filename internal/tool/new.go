@@ -23,11 +23,20 @@ func New[A any](name, description string, needs Access, prepare func(context.Con
 		Prepare: func(ctx context.Context, arguments json.RawMessage) (Action, error) {
 			var args A
 			if err := decode(arguments, schema(), &args); err != nil {
-				return Action{}, fmt.Errorf("%w. The arguments of %s are %s", err, name, encoded())
+				return Action{}, ArgumentError{fmt.Errorf("%w. The arguments of %s are %s", err, name, encoded())}
 			}
 			return prepare(ctx, args)
 		},
 	}
+}
+
+// An ArgumentError is for arguments that do not fit a tool's schema.
+type ArgumentError struct{ error }
+
+// Takes reports whether arguments have the names that t needs, and no others.
+func (t Tool) Takes(arguments json.RawMessage) bool {
+	var schema jsonschema.Schema
+	return json.Unmarshal(t.Schema(), &schema) == nil && len(schema.Required) > 0 && decode(arguments, &schema, &struct{}{}) == nil
 }
 
 // Simple returns a tool that has nothing for the gate to judge but needs.
