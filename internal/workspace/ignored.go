@@ -52,18 +52,23 @@ func (w *Workspace) rulesOnDisk(dir level) *ignore.Rules {
 	})
 }
 
-// rulesIn returns the rules for the entries of dir, given which names it has.
-// As in git, a nested repository starts afresh.
 func (w *Workspace) rulesIn(dir level, has func(name string) bool) *ignore.Rules {
-	rules, repository := dir.rules, has(".git")
+	return IgnoreRules(dir.rules, dir.path, w.Abs(dir.path), w.Excludes, has)
+}
+
+// IgnoreRules returns the rules for the entries of the folder dir, which lies
+// at abs, given the rules above it, the user's global ignore file and which
+// names it has. As in git, a nested repository starts afresh.
+func IgnoreRules(above *ignore.Rules, dir, abs, excludes string, has func(name string) bool) *ignore.Rules {
+	rules, repository := above, has(".git")
 	if repository || rules == nil {
-		rules = ignore.New(dir.path, readSmall(w.Excludes))
+		rules = ignore.New(dir, readSmall(excludes))
 	}
 	if repository {
-		rules = rules.With(dir.path, readSmall(filepath.Join(commonGitDir(w.Abs(dir.path)), "info", "exclude")))
+		rules = rules.With(dir, readSmall(filepath.Join(commonGitDir(abs), "info", "exclude")))
 	}
 	if has(".gitignore") {
-		rules = rules.With(dir.path, readSmall(filepath.Join(w.Abs(dir.path), ".gitignore")))
+		rules = rules.With(dir, readSmall(filepath.Join(abs, ".gitignore")))
 	}
 	return rules
 }
