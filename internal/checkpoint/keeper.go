@@ -1,9 +1,17 @@
 // Package checkpoint records what each turn changes in the workspace, by edit
 // tools or by commands, and takes it back.
+//
+// A [Keeper] holds a tree: the state of every path, with each content secured
+// in the store's pack or borrowed from git. It refreshes the tree on both sides
+// of a command. What changed before is the user's, and what changed during is
+// written to the turn's journal, from which undo and redo are planned.
 package checkpoint
 
 import (
 	"context"
+	"errors"
+	"path/filepath"
+	"sync"
 
 	"belay/internal/config"
 	"belay/internal/event"
@@ -14,8 +22,13 @@ import (
 type Options struct {
 	// Dir is this project's store under belay's home.
 	Dir string
-	// Roots are the workspace root, then the added folders.
-	Roots    []string
+	// Home is belay's home, which is left alone if a root holds it.
+	Home string
+	// Roots are the workspace root, then the added folders, links resolved.
+	Roots []string
+	// Excludes names the user's global ignore file, if any.
+	Excludes string
+	// Runner runs git, outside the sandbox.
 	Runner   proc.Runner
 	Settings config.Undo
 	Sink     event.Sink
@@ -29,30 +42,144 @@ type Turn struct {
 	Prompt string `json:"prompt"`
 }
 
-// A Keeper records one session's changes. It is safe for concurrent use.
-type Keeper struct{ opts Options }
+// A Keeper records one session's changes, and undoes any of the project's. It
+// is safe for concurrent use.
+type Keeper struct {
+	opts  Options
+	store *store
 
-// New returns a Keeper. It does no I/O.
-func New(opts Options) *Keeper { return &Keeper{opts} }
-
-// Prepare starts the baseline in the background.
-func (k *Keeper) Prepare() {}
-
-// BeginTurn names the turn that the following actions belong to.
-func (k *Keeper) BeginTurn(Turn) {}
-
-// Guard secures what an action is about to change: the named files, or for a
-// command everything. An error means that the action must not run. done records
-// the outcome and returns the paths that changed.
-func (k *Keeper) Guard(ctx context.Context, writes []string, command bool) (done func() (changed []string, err error), err error) {
-	return func() ([]string, error) { return nil, nil }, nil
+	mu   sync.Mutex
+	turn Turn
+	// open is nil until the turn's first action.
+	open *openTurn
+	// tree belongs to the survey while one is under way.
+	tree   *tree
+	survey *survey
+	// warned is set once the user was told what the tree leaves out.
+	warned bool
 }
 
-// EndTurn completes the turn's record.
-func (k *Keeper) EndTurn() error { return nil }
+// A survey is the first refresh of a turn, made in the background.
+type survey struct {
+	done   chan struct{}
+	cancel context.CancelFunc
+}
 
-// Close ends any turn and releases the store.
-func (k *Keeper) Close() error { return nil }
+// New returns a Keeper. It does no I/O.
+func New(opts Options) *Keeper {
+	s := newStore(opts)
+	return &Keeper{opts: opts, store: s, tree: newTree(s, opts)}
+}
 
-// Covers reports whether undo could bring back everything under path.
-func (k *Keeper) Covers(path string) bool { return false }
+// Prepare starts the baseline in the background, so that the turn's first
+// command need not wait for it.
+func (k *Keeper) Prepare() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.startSurvey()
+}
+
+func (k *Keeper) startSurvey() {
+	if k.survey != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s := &survey{done: make(chan struct{}), cancel: cancel}
+	k.survey = s
+	go func() {
+		defer close(s.done)
+		defer cancel()
+		// Whoever needs the tree refreshes it again, and meets any error then.
+		if k.store.hold() == nil {
+			_, _ = k.tree.refresh(ctx)
+			k.store.release()
+		}
+	}()
+}
+
+// lockTree takes k.mu once the tree is free to use.
+func (k *Keeper) lockTree(ctx context.Context) error {
+	for {
+		k.mu.Lock()
+		k.startSurvey()
+		done := k.survey.done
+		select {
+		case <-done:
+			return nil
+		default:
+			k.mu.Unlock()
+		}
+		select {
+		case <-done:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// BeginTurn names the turn that the following actions belong to.
+func (k *Keeper) BeginTurn(turn Turn) {
+	if err := k.EndTurn(); err != nil {
+		k.opts.Sink(event.Warnf("undo may miss part of the last turn: %v", err))
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.turn = turn
+}
+
+// EndTurn completes the turn's record, and prunes a store that has outgrown its limit.
+func (k *Keeper) EndTurn() error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.open == nil {
+		return nil
+	}
+	ctx := context.Background()
+	var err error
+	if k.open.hasBaseline() {
+		err = k.endCommands(ctx)
+		k.survey = nil
+	}
+	err = errors.Join(err, k.open.close())
+	k.open = nil
+	k.store.release()
+	dropped, pruneErr := k.store.prune(ctx)
+	if dropped > 0 {
+		k.opts.Sink(event.Notef("turn %d and those before it can no longer be undone: the store was full", dropped))
+	}
+	return errors.Join(err, pruneErr)
+}
+
+// Close ends any turn and stops watching.
+func (k *Keeper) Close() error {
+	k.mu.Lock()
+	if k.survey != nil {
+		k.survey.cancel()
+		<-k.survey.done
+	}
+	k.mu.Unlock()
+	err := k.EndTurn()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.tree.close()
+	return err
+}
+
+// Covers reports whether undo could bring back everything at and under path,
+// which has the form of a guarded write.
+func (k *Keeper) Covers(path string) bool {
+	ctx := context.Background()
+	if k.lockTree(ctx) != nil {
+		return false
+	}
+	defer k.mu.Unlock()
+	if k.store.hold() != nil {
+		return false
+	}
+	defer k.store.release()
+	path = filepath.Clean(path)
+	if inRoot, ok := within(filepath.ToSlash(k.opts.Roots[0]), filepath.ToSlash(path)); ok {
+		path = inRoot
+	}
+	return k.catchUp(ctx) == nil && k.tree.covers(filepath.ToSlash(path))
+}

@@ -1,0 +1,100 @@
+package checkpoint
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"belay/internal/git"
+	"belay/internal/secret"
+	"belay/internal/workspace"
+)
+
+func (p *plan) report() Report {
+	r := Report{Redo: p.Redo, Preview: p.Preview, Files: []File{}}
+	var gaps []change
+	for _, t := range p.turns {
+		r.Turns, gaps = append(r.Turns, t.summary()), append(gaps, t.Gaps...)
+	}
+	if len(p.Paths) == 0 {
+		slices.SortFunc(gaps, byPath)
+		r.NotCovered = describeGaps(slices.CompactFunc(gaps, func(a, b change) bool { return a.Path == b.Path }))
+	}
+	for _, s := range p.steps {
+		r.Files = append(r.Files, p.describe(s)...)
+	}
+	if s := p.byPath[headPath]; s != nil {
+		if last := s.changes[len(s.changes)-1].turn; p.Redo {
+			r.MoveHead = moveHead(last.headAfter, p.head)
+		} else {
+			r.MoveHead = moveHead(last.Head, p.head)
+		}
+	}
+	return r
+}
+
+// describe says what a step does, and why it does no more.
+func (p *plan) describe(s *step) []File {
+	var files []File
+	if s.Before != s.After {
+		f := File{Path: s.shown(), Outcome: Restored}
+		if s.After.Kind == absent {
+			f.Outcome = Removed
+		}
+		if p.Preview {
+			f.Diff = p.diff(s.change)
+		}
+		files = append(files, f)
+	}
+	if s.problem != "" {
+		f := File{Path: s.changes[0].shown(), Outcome: s.problem, Reason: s.reason}
+		if s.problem == Clash {
+			f.Diff = p.diff(change{Path: s.Path, Before: s.After, After: p.goal(s)})
+		}
+		files = append(files, f)
+	}
+	return files
+}
+
+// diff shows a change of content, unless the file is secret or very large.
+func (p *plan) diff(c change) string {
+	if secret.IsFile(string(c.Path)) || max(c.Before.Size, c.After.Size) > megabyte {
+		return ""
+	}
+	var sides [2][]byte
+	for i, side := range []state{c.Before, c.After} {
+		if side.hasContent() {
+			content := bytes.NewBuffer([]byte{})
+			if p.store.pack.writeTo(content, side.ID) != nil {
+				return ""
+			}
+			sides[i] = content.Bytes()
+		}
+	}
+	return workspace.Diff(string(c.Path), sides[0], sides[1])
+}
+
+// moveHead returns the command that takes HEAD and the index from now to goal,
+// and leaves the files alone.
+func moveHead(goal, now git.Head) string {
+	if goal == now || goal == (git.Head{}) || now == (git.Head{}) {
+		return ""
+	}
+	var point string
+	if goal.Branch == "" {
+		point = "git update-ref --no-deref HEAD " + quote(goal.Commit) + " && "
+	} else if goal.Branch != now.Branch {
+		point = "git symbolic-ref HEAD " + quote("refs/heads/"+goal.Branch) + " && "
+	}
+	if goal.Commit == "" {
+		return point + "git update-ref -d HEAD && git read-tree --empty"
+	}
+	return fmt.Sprintf("%sgit reset %s", point, quote(goal.Commit))
+}
+
+func quote(word string) string {
+	quoted, _ := syntax.Quote(word, syntax.LangBash) // only a NUL fails, and leaves nothing
+	return quoted
+}

@@ -1,0 +1,57 @@
+//go:build unix
+
+package checkpoint
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// These keep a link or a pipe that took a path's place from being followed or waited on.
+const (
+	fileFlags   = os.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK
+	folderFlags = os.O_RDONLY | unix.O_NOFOLLOW | unix.O_DIRECTORY
+)
+
+// lstat describes a path. A missing one is the zero entry.
+func lstat(path string) (entry, error) { return statAt(unix.AT_FDCWD, path) }
+
+// statIn returns an lstat for the names in an open folder.
+func statIn(dir *os.File) func(name string) (entry, error) {
+	fd := int(dir.Fd())
+	return func(name string) (entry, error) { return statAt(fd, name) }
+}
+
+func statAt(dir int, name string) (entry, error) {
+	var st unix.Stat_t
+	err := unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW)
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) {
+		return entry{}, nil
+	} else if err != nil {
+		return entry{}, &fs.PathError{Op: "lstat", Path: name, Err: err}
+	}
+	e := entry{kind: special, mode: modeOf(uint32(st.Mode)), size: st.Size} //nolint:unconvert // 16 bits on macOS
+	e.stamp = stamp{modified: st.Mtim.Nano(), changed: st.Ctim.Nano(), inode: st.Ino}
+	switch st.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		e.kind = file
+	case unix.S_IFDIR:
+		e.kind = folder
+	case unix.S_IFLNK:
+		e.kind, e.mode = link, 0
+	}
+	return e, nil
+}
+
+func modeOf(bits uint32) fs.FileMode {
+	mode := fs.FileMode(bits).Perm()
+	for i, flag := range [...]fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if bits&(unix.S_ISVTX<<i) != 0 {
+			mode |= flag
+		}
+	}
+	return mode
+}

@@ -1,0 +1,39 @@
+package checkpoint
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+const (
+	fileFlags   = os.O_RDONLY
+	folderFlags = os.O_RDONLY
+)
+
+// lstat describes a path. A missing one is the zero entry.
+func lstat(path string) (entry, error) {
+	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return entry{}, nil
+	} else if err != nil {
+		return entry{}, err
+	}
+	modified := info.ModTime().UnixNano()
+	e := entry{kind: special, mode: info.Mode().Perm(), size: info.Size(), stamp: stamp{modified: modified, changed: modified}}
+	switch info.Mode().Type() {
+	case 0:
+		e.kind = file
+	case fs.ModeDir:
+		e.kind = folder
+	case fs.ModeSymlink:
+		e.kind, e.mode = link, 0
+	}
+	return e, nil
+}
+
+// statIn returns an lstat for the names in an open folder.
+func statIn(dir *os.File) func(name string) (entry, error) {
+	return func(name string) (entry, error) { return lstat(filepath.Join(dir.Name(), name)) }
+}

@@ -1,0 +1,86 @@
+package checkpoint
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"path"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+const watchedEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE |
+	unix.IN_MOVE | unix.IN_DELETE_SELF | unix.IN_MOVE_SELF | unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW | unix.IN_EXCL_UNLINK
+
+// A watcher says which paths are worth a look. It uses inotify.
+type watcher struct {
+	fd     int
+	buffer []byte
+
+	mu      sync.Mutex
+	folders map[int32]string
+	// blind is set once some folder cannot be watched.
+	blind bool
+}
+
+// newWatcher returns nil if the system has no watcher to spare.
+func newWatcher() *watcher {
+	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	if err != nil {
+		return nil
+	}
+	return &watcher{fd: fd, buffer: make([]byte, 16<<10), folders: map[int32]string{}}
+}
+
+// add watches the folder at abs, whose path in the tree is dir.
+func (w *watcher) add(abs, dir string) {
+	watch, err := unix.InotifyAddWatch(w.fd, abs, watchedEvents)
+	blind := errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.ENOMEM) || isShared(abs)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.blind = w.blind || blind
+	if err == nil {
+		w.folders[int32(watch)] = dir
+	}
+}
+
+// isShared reports whether another machine can change a folder, which inotify would miss.
+func isShared(dir string) bool {
+	var st unix.Statfs_t
+	if unix.Statfs(dir, &st) != nil {
+		return false
+	}
+	switch uint32(st.Type) {
+	case unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.V9FS_MAGIC, unix.FUSE_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC:
+		return true
+	}
+	return false
+}
+
+// drain returns the paths touched since the last call. Unless they can be
+// trusted to be all, the caller must walk the tree.
+func (w *watcher) drain() (paths []string, trusted bool) {
+	trusted = !w.blind
+	for {
+		n, err := unix.Read(w.fd, w.buffer)
+		if err != nil {
+			return paths, trusted && errors.Is(err, unix.EAGAIN)
+		}
+		for events := w.buffer[:n]; len(events) > 0; {
+			watch, mask := int32(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:])
+			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
+			if dir, known := w.folders[watch]; known {
+				paths = append(paths, path.Join(dir, string(bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00"))))
+			}
+			if mask&unix.IN_IGNORED != 0 {
+				delete(w.folders, watch)
+			}
+			trusted = trusted && mask&unix.IN_Q_OVERFLOW == 0
+			events = events[end:]
+		}
+	}
+}
+
+// close returns at once: the kernel takes some 10 ms to drop the watches.
+func (w *watcher) close() { go unix.Close(w.fd) } //nolint:errcheck // nothing was written
