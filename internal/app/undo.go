@@ -2,19 +2,32 @@ package app
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 
 	"belay/internal/agent"
 	"belay/internal/checkpoint"
 	"belay/internal/event"
+	"belay/internal/session"
 	"belay/internal/tool"
 )
 
-func (a *Agent) wireUndo() error {
-	a.Keeper = checkpoint.New(checkpoint.Options{
-		Dir: filepath.Join(a.Dir, "checkpoints"), Roots: append([]string{a.Root()}, a.Workspace.Added()...),
-		Runner: a.Local, Settings: a.Settings.Undo, Sink: a.Session.Emit,
+// Checkpoints returns a keeper of this project's checkpoints.
+func (p *Project) Checkpoints(sink event.Sink) *checkpoint.Keeper {
+	home, err := filepath.EvalSymlinks(p.Home)
+	if err != nil {
+		home = p.Home
+	}
+	return checkpoint.New(checkpoint.Options{
+		Dir: filepath.Join(p.Dir, "checkpoints"), Home: home,
+		Roots: append([]string{p.Root()}, p.Workspace.Added()...), Excludes: p.Workspace.Excludes,
+		Runner: p.Local, Settings: p.Settings.Undo, Sink: sink,
 	})
+}
+
+func (a *Agent) wireUndo() error {
+	a.Keeper = a.Checkpoints(a.Session.Emit)
 	a.onClose(a.Keeper.Close)
 	a.on(agent.Hooks{
 		Started: func(_ context.Context, seq int64, message event.UserMessage) {
@@ -30,4 +43,62 @@ func (a *Agent) wireUndo() error {
 		},
 	})
 	return nil
+}
+
+// An UndoRequest is a request for the files, and perhaps for the conversation too.
+type UndoRequest struct {
+	checkpoint.Request
+	// Conversation takes the turns out of their sessions, or for a redo puts them back.
+	Conversation bool
+}
+
+// Undo carries out a request from outside any session.
+func (p *Project) Undo(ctx context.Context, request UndoRequest) (checkpoint.Report, error) {
+	return p.undo(ctx, p.Checkpoints(event.Discard), request, nil)
+}
+
+// Undo carries out a request between turns, on this session's turns alone. With
+// Since, the conversation goes back to that message even if no file has changed.
+func (a *Agent) Undo(ctx context.Context, request UndoRequest) (checkpoint.Report, error) {
+	request.Session = a.Session.ID
+	return a.undo(ctx, a.Keeper, request, a.Session)
+}
+
+func (p *Project) undo(ctx context.Context, keeper *checkpoint.Keeper, request UndoRequest, open *session.Session) (checkpoint.Report, error) {
+	report, err := keeper.Undo(ctx, request.Request)
+	if !request.Conversation || request.Preview {
+		return report, err
+	}
+	// points has the message at which each session is cut, or up to which it is restored.
+	points := map[string]int64{}
+	if request.Since > 0 && (err == nil || errors.Is(err, checkpoint.ErrNothing)) {
+		points[request.Session], err = request.Since, nil
+	}
+	if err != nil || !report.Complete() {
+		return report, err
+	}
+	for _, turn := range report.Turns {
+		if _, seen := points[turn.Session]; turn.Session != "" && (request.Redo || !seen) {
+			points[turn.Session] = turn.Seq
+		}
+	}
+	for id, seq := range points {
+		if failure := p.moveConversation(open, id, seq, request.Redo); failure != nil {
+			err = errors.Join(err, fmt.Errorf("the files are done, but not the conversation: %w", failure))
+		}
+	}
+	return report, err
+}
+
+func (p *Project) moveConversation(s *session.Session, id string, seq int64, redo bool) (err error) {
+	if s == nil {
+		if s, _, err = p.Sessions().Resume(id); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, s.Close()) }()
+	}
+	if redo {
+		return s.Return(seq)
+	}
+	return s.Rewind(seq)
 }

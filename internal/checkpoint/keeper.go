@@ -10,7 +10,6 @@ package checkpoint
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"sync"
 
 	"belay/internal/config"
@@ -177,9 +176,5 @@ func (k *Keeper) Covers(path string) bool {
 		return false
 	}
 	defer k.store.release()
-	path = filepath.Clean(path)
-	if inRoot, ok := within(filepath.ToSlash(k.opts.Roots[0]), filepath.ToSlash(path)); ok {
-		path = inRoot
-	}
-	return k.catchUp(ctx) == nil && k.tree.covers(filepath.ToSlash(path))
+	return k.catchUp(ctx) == nil && k.tree.covers(path)
 }

@@ -93,8 +93,9 @@ func (p *plan) follow(s *step) {
 		s.stop(Failed, err.Error())
 		return
 	}
-	if s.After = s.Before; s.Before == p.goal(s) {
-		s.passed = len(s.changes)
+	s.After = s.Before
+	if first, _ := p.ends(s.changes[0]); s.Before != *first && s.Before == p.goal(s) {
+		s.passed = len(s.changes) // someone got there first
 	}
 	for ; s.passed < len(s.changes); s.passed++ {
 		c := s.changes[s.passed]

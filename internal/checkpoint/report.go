@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"belay/internal/git"
 	"belay/internal/secret"
+	"belay/internal/session"
 	"belay/internal/workspace"
 )
 
@@ -97,4 +99,33 @@ func moveHead(goal, now git.Head) string {
 func quote(word string) string {
 	quoted, _ := syntax.Quote(word, syntax.LangBash) // only a NUL fails, and leaves nothing
 	return quoted
+}
+
+// Text describes the report for people.
+func (r Report) Text() string {
+	var text strings.Builder
+	verb := "Undo"
+	if r.Redo {
+		verb = "Redo"
+	}
+	if r.Preview {
+		verb = "Preview of " + strings.ToLower(verb)
+	}
+	for _, t := range r.Turns {
+		fmt.Fprintf(&text, "%s: turn %d, %q\n", verb, t.Number, session.Excerpt(t.Prompt, 60))
+	}
+	for _, f := range r.Files {
+		fmt.Fprintf(&text, "  %-8s  %s", f.Outcome, f.Path)
+		if f.Reason != "" {
+			fmt.Fprintf(&text, ": %s", f.Reason)
+		}
+		fmt.Fprint(&text, "\n", f.Diff)
+	}
+	if r.NotCovered != "" {
+		fmt.Fprintf(&text, "Not covered: %s\n", r.NotCovered)
+	}
+	if r.MoveHead != "" {
+		fmt.Fprintf(&text, "HEAD has moved, and is left alone. To move it back:\n  %s\n", r.MoveHead)
+	}
+	return text.String()
 }

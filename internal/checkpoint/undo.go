@@ -60,14 +60,9 @@ type File struct {
 	Diff string `json:"diff,omitempty"`
 }
 
-// Count returns how many files had an outcome.
-func (r Report) Count(outcome Outcome) (n int) {
-	for _, f := range r.Files {
-		if f.Outcome == outcome {
-			n++
-		}
-	}
-	return n
+// Complete reports whether nothing is left to try again.
+func (r Report) Complete() bool {
+	return !slices.ContainsFunc(r.Files, func(f File) bool { return f.Outcome == Clash || f.Outcome == Failed })
 }
 
 // ErrNothing is wrapped by the error for a request that picks no change.

@@ -37,6 +37,7 @@ func (c *cli) root() *cobra.Command {
 		c.logoutCommand(),
 		c.whoamiCommand(),
 		c.demoCommand(),
+		c.undoCommand(),
 		c.sessionsCommand(),
 		c.toolsCommand(),
 		c.skillsCommand(),
