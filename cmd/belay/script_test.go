@@ -17,12 +17,13 @@ import (
 
 	"belay/internal/sandbox"
 	"belay/internal/testkit"
+	"belay/internal/testkit/mcpkit"
 )
 
 // The test binary doubles as belay, so scripts run the real main.
 func TestMain(m *testing.M) {
 	sandbox.Main()
-	testscript.Main(m, map[string]func(){"belay": main})
+	testscript.Main(m, map[string]func(){"belay": main, "mcpkit": mcpkit.Main})
 }
 
 // TestScripts runs testdata/script/*.txtar. $WORK is the workspace; $HOME and

@@ -12,6 +12,7 @@ import (
 	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/gate"
+	"belay/internal/mcp"
 	"belay/internal/proc"
 	"belay/internal/prompt"
 	"belay/internal/sandbox"
@@ -41,10 +42,13 @@ type Agent struct {
 	Runner    proc.Runner
 	Shell     *shell.Shell
 	Lifecycle *session.Lifecycle
+	// MCP holds the connections to servers, whether or not this agent uses them.
+	MCP *mcp.Pool
 
 	start   Start
 	choice  choice
 	budget  agent.Budget
+	servers []*mcp.Server
 	sandbox *sandbox.Sandbox
 	// unconfined takes the sandbox's place when the user does without it.
 	unconfined *proc.Local
@@ -65,6 +69,7 @@ func wiring() []func(*Agent) error {
 		(*Agent).wireTools,
 		(*Agent).wireEvidence,
 		(*Agent).wireWeb,
+		(*Agent).wireMCP,
 		(*Agent).wireOpening,
 		(*Agent).wireInstructions,
 		(*Agent).wireSkills,

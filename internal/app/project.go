@@ -27,6 +27,8 @@ type Host struct {
 	Env proc.Env
 	// Dir is the absolute working folder.
 	Dir string
+	// Version is the release of belay.
+	Version string
 }
 
 // Abs returns a path that the user gave, made absolute.
@@ -62,6 +64,8 @@ type Options struct {
 	// Access and Allow are granted on top of the permission profile.
 	Access tool.Access
 	Allow  []string
+	// Servers names the disabled MCP servers to switch on.
+	Servers []string
 	// Trust trusts the repository for this run.
 	Trust bool
 	// Interactive is set when a person can answer questions.

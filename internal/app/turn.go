@@ -19,10 +19,13 @@ type choice struct {
 }
 
 // Turn has the agent work on one message. An error means that the turn could
-// not start, because the settings lead to no model.
+// not start, because the settings lead to no model or a server's prompt is not to be had.
 func (a *Agent) Turn(ctx context.Context, message event.UserMessage) (event.TurnEnded, error) {
 	m, err := a.Model(ctx)
 	if err != nil {
+		return event.TurnEnded{}, err
+	}
+	if message, err = a.expandServerPrompt(ctx, message); err != nil {
 		return event.TurnEnded{}, err
 	}
 	return a.Run(ctx, agent.Task{

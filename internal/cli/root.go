@@ -23,7 +23,7 @@ func (c *cli) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "belay [PROMPT]",
 		Short:   "A coding agent that is safe to leave alone",
-		Version: Version(), SilenceUsage: true, SilenceErrors: true,
+		Version: c.host.Version, SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetOut(c.out)
 	root.SetErr(c.err)
@@ -41,6 +41,7 @@ func (c *cli) root() *cobra.Command {
 		c.sessionsCommand(),
 		c.toolsCommand(),
 		c.skillsCommand(),
+		c.mcpCommand(),
 		c.configCommand(),
 		c.trustCommand(),
 		c.doctorCommand(),

@@ -17,7 +17,10 @@ func (c *cli) toolsCommand() *cobra.Command {
 	budget := cmd.Flags().Bool("budget", false, "show what the schemas cost")
 	cmd.Flags().StringVar(&c.options.Flags.Mode, "mode", "", "list only what this mode allows")
 	cmd.Flags().StringSliceVar((*[]string)(&c.options.Flags.Tools), "tools", nil, "the `names` of the tools to advertise, or all")
-	cmd.RunE = c.withAgent(func(_ context.Context, a *app.Agent) error {
+	cmd.RunE = c.withAgent(func(ctx context.Context, a *app.Agent) error {
+		if err := a.Tools.Await(ctx, ""); err != nil {
+			fmt.Fprintln(c.err, "warning:", err)
+		}
 		tools, err := a.ListTools()
 		if err != nil {
 			return err

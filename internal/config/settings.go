@@ -25,11 +25,12 @@ type Settings struct {
 	Profile string `json:"profile,omitempty" env:"BELAY_PROFILE" trust:"required"`
 	Mode    string `json:"mode,omitempty" default:"default" enum:"default,coding,plan,review,security" trust:"required" tighten:"plan,review"`
 	// Tools are the names to advertise in place of the core set, or "all".
-	Tools       Names       `json:"tools,omitempty" trust:"required"`
-	Permissions Permissions `json:"permissions,omitzero"`
-	Sandbox     Sandbox     `json:"sandbox,omitzero"`
-	Undo        Undo        `json:"undo,omitzero"`
-	Web         Web         `json:"web,omitzero"`
+	Tools       Names                `json:"tools,omitempty" trust:"required"`
+	Permissions Permissions          `json:"permissions,omitzero"`
+	Sandbox     Sandbox              `json:"sandbox,omitzero"`
+	Undo        Undo                 `json:"undo,omitzero"`
+	Web         Web                  `json:"web,omitzero"`
+	MCPServers  map[string]MCPServer `json:"mcpServers,omitempty" trust:"required"`
 }
 
 // Limits bound one turn. Zero cost or time is no limit.

@@ -51,9 +51,10 @@ func (d *Dispatcher) prepare(ctx context.Context, c *admitted) error {
 	if err != nil {
 		return err
 	}
+	missing := d.Tools.Await(ctx, name)
 	t, known := d.Tools.Lookup(name)
 	if !known {
-		return d.unknown(name, arguments)
+		return cmp.Or(missing, d.unknown(name, arguments))
 	}
 	c.request = gate.Request{Tool: name, Arguments: arguments}
 	if c.action, err = t.Prepare(ctx, arguments); err != nil {

@@ -41,7 +41,8 @@ func (d *Dispatcher) Discovery() []tool.Tool {
 }
 
 func (d *Dispatcher) find(_ context.Context, args findArgs) (tool.Action, error) {
-	return tool.Action{Summary: args.Query, Run: func(context.Context, tool.Call) (tool.Result, error) {
+	return tool.Action{Summary: args.Query, Run: func(ctx context.Context, _ tool.Call) (tool.Result, error) {
+		missing := d.Tools.AwaitSearch(ctx, args.Query)
 		var shown, others []string
 		for _, t := range d.Tools.Search(args.Query) {
 			switch {
@@ -53,10 +54,13 @@ func (d *Dispatcher) find(_ context.Context, args findArgs) (tool.Action, error)
 			}
 		}
 		if len(shown) == 0 {
-			return tool.Textf("Nothing fits %q. The tools are: %s", args.Query, strings.Join(d.permitted(d.Tools.All()), ", ")), nil
+			shown = append(shown, fmt.Sprintf("Nothing fits %q. The tools are: %s", args.Query, strings.Join(d.permitted(d.Tools.All()), ", ")))
 		}
 		if len(others) > 0 {
 			shown = append(shown, "These fit less well: "+strings.Join(others, ", "))
+		}
+		if missing != nil {
+			shown = append(shown, missing.Error())
 		}
 		return tool.Result{Text: strings.Join(shown, "\n\n")}, nil
 	}}, nil

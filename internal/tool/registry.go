@@ -8,11 +8,11 @@ import (
 	"unicode"
 )
 
-// A Registry holds the tools that one agent can call. It is safe for
-// concurrent use, since servers add theirs while the agent runs.
+// A Registry holds the tools that one agent can call. It is safe for concurrent use.
 type Registry struct {
-	mu    sync.RWMutex
-	tools []Tool
+	mu      sync.RWMutex
+	tools   []Tool
+	sources []Source
 }
 
 // Add registers tools. One with the name of another replaces it.
@@ -20,7 +20,7 @@ func (r *Registry) Add(tools ...Tool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, t := range tools {
-		if i := r.index(t.Name); i >= 0 {
+		if i := index(r.tools, t.Name); i >= 0 {
 			r.tools[i] = t
 		} else {
 			r.tools = append(r.tools, t)
@@ -28,16 +28,22 @@ func (r *Registry) Add(tools ...Tool) {
 	}
 }
 
-func (r *Registry) index(name string) int {
-	return slices.IndexFunc(r.tools, func(t Tool) bool { return t.Name == name })
+func index(tools []Tool, name string) int {
+	return slices.IndexFunc(tools, func(t Tool) bool { return t.Name == name })
 }
 
 // Lookup returns the tool of that name.
 func (r *Registry) Lookup(name string) (Tool, bool) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	if i := r.index(name); i >= 0 {
+	if i := index(r.tools, name); i >= 0 {
 		return r.tools[i], true
+	}
+	for _, source := range r.sources {
+		tools := source.Tools()
+		if i := index(tools, name); i >= 0 {
+			return tools[i], true
+		}
 	}
 	return Tool{}, false
 }
@@ -46,13 +52,17 @@ func (r *Registry) Lookup(name string) (Tool, bool) {
 func (r *Registry) All() []Tool {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return slices.Clone(r.tools)
+	all := slices.Clone(r.tools)
+	for _, source := range r.sources {
+		all = append(all, source.Tools()...)
+	}
+	return all
 }
 
 // Search returns the tools that fit a query, best first. A query that names
 // tools exactly gets only those.
 func (r *Registry) Search(query string) []Tool {
-	names := strings.FieldsFunc(query, func(c rune) bool { return c == ',' || unicode.IsSpace(c) })
+	names := namesIn(query)
 	if named := slices.DeleteFunc(r.All(), func(t Tool) bool { return !slices.Contains(names, t.Name) }); len(named) == len(names) {
 		return named
 	}
@@ -70,6 +80,10 @@ func (r *Registry) Search(query string) []Tool {
 	})
 	slices.SortStableFunc(found, func(a, b Tool) int { return cmp.Compare(scores[b.Name], scores[a.Name]) })
 	return found
+}
+
+func namesIn(query string) []string {
+	return strings.FieldsFunc(query, func(c rune) bool { return c == ',' || unicode.IsSpace(c) })
 }
 
 // stems returns the words of text, cut so that "tests" meets "test" and
