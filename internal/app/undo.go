@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"belay/internal/agent"
 	"belay/internal/checkpoint"
@@ -61,7 +62,15 @@ func (p *Project) Undo(ctx context.Context, request UndoRequest) (checkpoint.Rep
 // Since, the conversation goes back to that message even if no file has changed.
 func (a *Agent) Undo(ctx context.Context, request UndoRequest) (checkpoint.Report, error) {
 	request.Session = a.Session.ID
-	return a.undo(ctx, a.Keeper, request, a.Session)
+	report, err := a.undo(ctx, a.Keeper, request, a.Session)
+	if len(report.Files) > 0 && !request.Preview && !request.Conversation {
+		var paths []string
+		for _, f := range report.Files {
+			paths = append(paths, f.Path)
+		}
+		a.Session.Emit(event.Context{Source: "undo", Text: "The user ran undo or redo, so these may have changed: " + session.Excerpt(strings.Join(paths, ", "), 500)})
+	}
+	return report, err
 }
 
 func (p *Project) undo(ctx context.Context, keeper *checkpoint.Keeper, request UndoRequest, open *session.Session) (checkpoint.Report, error) {

@@ -2,6 +2,8 @@ package checkpoint
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -94,5 +96,35 @@ func TestAFullStoreDropsItsOldestTurns(t *testing.T) {
 	turns, err := keepers[0].List(t.Context())
 	if b.must(err); turns[0].Number == 1 || keepers[0].store.pack.size() > 2*megabyte {
 		t.Errorf("turn %d is the oldest, in %d bytes", turns[0].Number, keepers[0].store.pack.size())
+	}
+}
+
+func TestReadOnlyAndAddedFoldersComeBack(t *testing.T) {
+	b := newBench(t, config.Undo{})
+	b.sh("mkdir -p locked/in ../added; echo kept > locked/in/f; chmod 555 locked/in locked; echo old > ../added/f")
+	b.opts.Roots = append(b.opts.Roots, filepath.Join(b.opts.Roots[0], "..", "added"))
+	k, before := b.keeper(), b.picture()
+	b.act(k, "chmod -R u+w locked; rm -r locked ../added")
+	b.must(k.EndTurn())
+	b.expect(before, b.undo(Request{}))
+	b.sh("grep -q old ../added/f")
+	b.undo(Request{Redo: true})
+	b.sh("test ! -e locked")
+}
+
+func BenchmarkGuard(t *testing.B) {
+	b := newBench(t, config.Undo{})
+	b.sh("touch $(seq 2000)")
+	k := b.keeper()
+	for name, writes := range map[string][]string{"edit": {"1"}, "command": nil} {
+		t.Run(name, func(t *testing.B) {
+			for i := 0; t.Loop(); i++ {
+				done, err := k.Guard(t.Context(), writes, writes == nil)
+				b.must(err)
+				b.must(os.WriteFile(filepath.Join(b.opts.Roots[0], "1"), fmt.Append(nil, name, i), 0o644))
+				_, err = done()
+				b.must(err)
+			}
+		})
 	}
 }

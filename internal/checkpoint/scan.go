@@ -26,15 +26,14 @@ type scan struct {
 type visit struct {
 	path  string
 	entry entry
-	node  *node
-	// before is what the node held. It keeps that until the visit is complete.
-	before state
+	// node keeps its old state until the visit is settled.
+	node *node
 
 	// inGit is the content that git's index has under this path, if that is held.
 	inGit id
 
 	listed []entry
-	found  state
+	found  *state
 	err    error
 }
 
@@ -72,7 +71,7 @@ func (s *scan) compare(parent *node, p string, e entry) {
 	}
 	if e.kind == absent {
 		if n != nil {
-			s.settle(&visit{path: p, node: n, before: n.state}, state{})
+			s.settle(&visit{path: p, node: n}, state{})
 			delete(parent.children, e.name)
 			s.entries--
 		}
@@ -85,7 +84,7 @@ func (s *scan) compare(parent *node, p string, e entry) {
 	} else if e.kind != folder && n.stamp == e.stamp && n.state.Size == e.size && n.state.Mode == e.mode {
 		return
 	}
-	v := &visit{path: p, entry: e, node: n, before: n.state}
+	v := &visit{path: p, entry: e, node: n}
 	switch why := s.gapOf(parent, v); {
 	case why != covered:
 		s.settle(v, e.without(why))
@@ -108,13 +107,13 @@ func (s *scan) gapOf(parent *node, v *visit) gap {
 		return foreign
 	case e.kind == special:
 		return notAFile
-	case e.kind == folder && v.before.Kind == folder:
-		return v.before.Gap // were it covered from now on, its files would seem new
+	case e.kind == folder && v.node.state.Kind == folder:
+		return v.node.state.Gap // were it covered from now on, its files would seem new
 	case e.kind == file && e.size > s.store.limits.fileBytes:
 		return tooLarge
 	case e.kind == file && e.size > maxIgnoredBytes && ignoredFrom(parent, v) != "":
 		return largeIgnored
-	case v.before.hasContent() || e.kind != folder && parent.ignoredFrom == "":
+	case v.node.state.hasContent() || e.kind != folder && parent.ignoredFrom == "":
 		return covered
 	}
 	if dir := ignoredFrom(parent, v); dir != "" && !s.isSmall(dir) {
@@ -154,7 +153,7 @@ func (s *scan) list(v *visit) {
 func (s *scan) enter(v *visit) {
 	n, listed, now := v.node, v.listed, state{Kind: folder, Mode: v.entry.mode}
 	v.listed = nil
-	if v.before.Kind != folder {
+	if v.node.state.Kind != folder {
 		if errors.Is(v.err, errTooMany) || s.entries+len(listed) > s.store.limits.entries {
 			now.Gap, n.inside = tooMany, nil
 		} else if v.err != nil {
@@ -167,6 +166,9 @@ func (s *scan) enter(v *visit) {
 	n.rules = workspace.IgnoreRules(n.rules, v.path, s.roots.abs(v.path), s.excludes, func(name string) bool {
 		return slices.ContainsFunc(listed, func(e entry) bool { return e.name == name })
 	})
+	if len(n.children) == 0 {
+		n.children = make(map[string]*node, len(listed))
+	}
 	for _, e := range listed {
 		s.compare(n, join(v.path, e.name), e)
 	}
@@ -187,7 +189,7 @@ func (s *scan) enter(v *visit) {
 // empty notes that all under n is gone.
 func (s *scan) empty(p string, n *node) {
 	for below, child := range n.below(p) {
-		s.settle(&visit{path: below, node: child, before: child.state}, state{})
+		s.settle(&visit{path: below, node: child}, state{})
 		s.entries--
 	}
 	n.inside = nil
@@ -195,11 +197,12 @@ func (s *scan) empty(p string, n *node) {
 
 // settle completes a visit.
 func (s *scan) settle(v *visit, now state) {
+	before := v.node.state
 	v.node.state, v.node.stamp = now, stamp{}
 	if now.Gap != unreadable && v.err == nil && v.entry.stamp.settledBy(s.started) {
 		v.node.stamp = v.entry.stamp
 	}
-	if !s.first && now != v.before && now.Gap != foreign && v.before.Gap != foreign {
-		s.changes = append(s.changes, change{Path: storedPath(v.path), Before: v.before, After: now, at: v.entry.stamp.changed})
+	if !s.first && now != before && now.Gap != foreign && before.Gap != foreign {
+		s.changes = append(s.changes, change{Path: storedPath(v.path), Before: before, After: now, at: v.entry.stamp.changed})
 	}
 }

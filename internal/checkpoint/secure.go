@@ -19,10 +19,13 @@ func (s *scan) secure(ctx context.Context) error {
 		s.ration()
 		s.recall()
 	}
-	inParallel(s.files, func(v *visit) { s.read(ctx, v) })
+	inParallel(s.files, func(v *visit) {
+		found, err := s.read(ctx, v)
+		v.found, v.err = &found, err
+	})
 	var failure error
 	for _, v := range s.files {
-		s.settle(v, v.found)
+		s.settle(v, *v.found)
 		failure = cmp.Or(failure, v.err)
 	}
 	return failure
@@ -87,13 +90,12 @@ func (s *scan) keepPending(pending map[string]*visit) {
 }
 
 // read captures one file. While a turn runs the store may grow to twice its size.
-func (s *scan) read(ctx context.Context, v *visit) {
+func (s *scan) read(ctx context.Context, v *visit) (state, error) {
 	switch {
 	case ctx.Err() != nil:
-		v.found, v.err = v.before, context.Cause(ctx)
+		return v.node.state, context.Cause(ctx)
 	case s.store.pack.size()+v.entry.size > 2*s.store.limits.storeBytes:
-		v.found = v.entry.without(noRoom)
-	default:
-		v.found, v.err = s.store.capture(s.roots.abs(v.path), v.entry, v.inGit)
+		return v.entry.without(noRoom), nil
 	}
+	return s.store.capture(s.roots.abs(v.path), v.entry, v.inGit)
 }

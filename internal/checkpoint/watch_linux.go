@@ -83,4 +83,4 @@ func (w *watcher) drain() (paths []string, trusted bool) {
 }
 
 // close returns at once: the kernel takes some 10 ms to drop the watches.
-func (w *watcher) close() { go unix.Close(w.fd) } //nolint:errcheck // nothing was written
+func (w *watcher) close() { go unix.Close(w.fd) }
