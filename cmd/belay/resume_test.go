@@ -20,13 +20,13 @@ import (
 
 // A bench is a workspace and a scripted model, for tests that a script cannot express.
 type bench struct {
-	t     *testing.T
+	t     testing.TB
 	dir   string
 	env   []string
 	model *testkit.Model
 }
 
-func newBench(t *testing.T, script string) *bench {
+func newBench(t testing.TB, script string) *bench {
 	model, err := testkit.NewModel(script)
 	must(t, err)
 	t.Cleanup(func() { must(t, model.Close()) })

@@ -53,6 +53,9 @@ func compact(ctx context.Context, c *tui.Console, focus string) error {
 	if summary, err = c.Edit(ctx, summary); err == nil {
 		err = a.Planner.EditSummary(summary)
 	}
+	if err == nil {
+		c.Notef("The summary is replaced with yours.")
+	}
 	return err
 }
 

@@ -1,0 +1,128 @@
+//go:build unix
+
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"belay/internal/proc"
+)
+
+func TestSlashCommandsThatShowAndSet(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "say hello\nsay tested\nsay described\nsay skilled\nsay shipped")
+	b.write("a.txt", "old\n")
+	b.write(".belay/skills/ship/SKILL.md", "---\nname: ship\ndescription: Ship it\ncommand: ship\n---\nRelease $ARGUMENTS now.")
+	for _, args := range []string{"init", "add ."} {
+		git := b.belay()
+		git.Args = append([]string{"git"}, strings.Fields(args)...)
+		git.Path, _ = proc.Env(b.env).LookPath("git")
+		must(t, git.Run())
+	}
+	b.write("a.txt", "new\n")
+	s := b.open()
+	for _, step := range [][2]string{
+		{"hi", "hello"}, {"/help", "Ship it"}, {"/effort high", "Effort: high."}, {"/effort more", `no effort "more"`},
+		{"/status", "high effort"}, {"/usage", "20 tokens"}, {"/context", "for the reply"}, {"/workspace", "started in"},
+		{"/diff", "1 + new"}, {"/tools", "read_file *"}, {"/whoami", "custom/scripted, http"}, {"/doctor", "window"},
+		{"/config get 'model'", "\nscripted\n"}, {"/sessions show last", "user: hi"}, {"/skills", "debugging"},
+		{"/deny shell(git push)", "shell(git push)\n"}, {"/allow nonsense", "is not a rule"},
+		{"/permissions readonly", "· readonly ·"}, {"/coding", "· coding ·"}, {"/mode review", "· review ·"},
+		{"/save out.md", "Saved in"}, {"/test unit only", "tested"}, {"/init", "described"},
+		{"/skill debugging the crash", "skilled"}, {"/ship v2", "shipped"},
+	} {
+		s.say(step[0], step[1])
+	}
+	for _, text := range []string{"unit only", "Write an AGENTS.md", "the crash", "Release v2 now."} {
+		b.sent(text)
+	}
+	if !strings.Contains(b.read("out.md"), "hello") {
+		t.Errorf("the saved transcript is %q", b.read("out.md"))
+	}
+}
+
+func TestSlashPlanEndsWithAPlanToApprove(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "say 1. Write the file\n"+`call write_file {"path":"a.txt","content":"x"}`+"\nsay carried out")
+	s := b.open()
+	s.say("/plan", "no plan yet")
+	s.say("/plan a file")
+	s.answer("Carry out this plan?")
+	s.await("✓ write_file", "carried out", "· default ·")
+	s.say("/plan", "› /plan\n\n1. Write the file")
+	s.press("\x1b[Z")
+	s.await("· plan ·")
+}
+
+func TestSlashCompactShowsASummaryToEdit(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "say a long answer\nsay the gist\nsay went on")
+	b.write("editor", "#!/bin/sh\necho 'my own words' >\"$1\"\n")
+	b.env = append(b.env, "EDITOR=./editor")
+	s := b.open("begin")
+	s.await("a long answer")
+	s.say("/compact the colours", "the gist")
+	b.sent("the colours")
+	s.answer("Edit it", "2")
+	s.await("summary is replaced")
+	s.say("next", "went on")
+	b.sent("my own words")
+}
+
+func TestSlashModelIsPickedAndRemembered(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "say from the other")
+	address := proc.Env(b.env).Get("BELAY_BASE_URL")
+	b.env = append(b.env, "BELAY_BASE_URL=", "BELAY_MODEL=")
+	b.run("config", "set", "providers.mine", `{"baseUrl":"`+address+`","model":"first"}`)
+	s := b.open()
+	s.say("/model")
+	s.answer("mine/scripted", "scr")
+	s.await("now and in later sessions")
+	s.say("/exit")
+	s.wait()
+	s = b.open("hello")
+	s.await("belay · mine/scripted", "from the other")
+	if name := b.lastRequest().Model; name != "scripted" {
+		t.Errorf("%s was asked", name)
+	}
+}
+
+func TestSlashCommandsMoveBetweenSessions(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "say about apples\nsay about pears\nsay in the copy\nsay once more")
+	s := b.open("apples")
+	s.await("about apples")
+	s.say("/new", "New session")
+	s.say("pears", "about pears")
+	if strings.Contains(b.lastRequest().Transcript(), "apples") {
+		t.Error("the new session remembers the old")
+	}
+	s.say("/resume")
+	s.answer("Resume", "app")
+	s.say("/fork", "a copy of")
+	s.say("more", "in the copy")
+	b.sent("about apples")
+	s.say("/exit", "belay --resume 2")
+	s.wait()
+
+	s = b.open("--continue", "again")
+	s.await("› apples\n\nabout apples\n\n› more\n\nin the copy", "once more")
+	s.say("/transcript", "› /transcript\n\n› apples")
+	s = b.onScreen(b.belay("--trust", "--resume"), 80, 24)
+	s.answer("Resume", "pears")
+	s.await("about pears")
+}
+
+func TestSessionRefusesAMistypedCommandAndAPipe(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "")
+	s := b.onScreen(b.belay("doctr"), 120, 24)
+	if status := s.wait(); status != 2 || !strings.Contains(s.text(), `did you mean "doctor"`) {
+		t.Errorf("status %d:\n%s", status, s.text())
+	}
+	if output, err := b.belay().CombinedOutput(); err == nil || !strings.Contains(string(output), "belay run PROMPT") {
+		t.Errorf("%v: %s", err, output)
+	}
+}
