@@ -126,3 +126,31 @@ func TestSessionRefusesAMistypedCommandAndAPipe(t *testing.T) {
 		t.Errorf("%v: %s", err, output)
 	}
 }
+
+func TestSlashUndoRedoAndRewind(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, `call write_file {"path":"a.txt","content":"1"}
+		say wrote one
+		call write_file {"path":"b.txt","content":"2"}
+		say wrote two
+		say afresh`)
+	s := b.open()
+	holds := func(text string) {
+		s.until("the files to hold "+text, func() bool { return b.read("a.txt")+b.read("b.txt") == text })
+	}
+	s.say("make a", "wrote one")
+	s.say("make b", "wrote two")
+	s.say("/undo")
+	holds("1")
+	s.say("/redo")
+	holds("12")
+	s.say("/rewind")
+	s.answer("Go back to before")
+	s.answer("What goes back?")
+	s.await("now your draft.\n\n› make b")
+	holds("1")
+	s.say(" again", "afresh")
+	if history := b.lastRequest().Transcript(); !strings.Contains(history, "wrote one") || strings.Contains(history, "wrote two") {
+		t.Errorf("after the rewind, the model was sent:\n%s", history)
+	}
+}

@@ -49,7 +49,7 @@ func (c *cli) makeInteractive(root *cobra.Command) {
 		if !c.onTerminal() {
 			return fmt.Errorf("unknown command %q; without a terminal, use 'belay run PROMPT'", args[0])
 		}
-		if near := cmd.SuggestionsFor(args[0]); len(args) == 1 && len(near) > 0 {
+		if near := cmd.SuggestionsFor(args[0]); len(args) == 1 && len(near) > 0 && strings.HasPrefix(args[0], near[0][:1]) {
 			return fmt.Errorf("unknown command %q; did you mean %q? To send it as a message, put -- before it", args[0], near[0])
 		}
 		return nil

@@ -20,9 +20,13 @@ func (ui *interactive) commands() []tui.Command {
 		contextCommands(),
 		ui.sessionCommands(),
 		[]tui.Command{
+			ui.offer("undo", "Take back what the last turn changed"),
+			ui.offerAs("redo", "Bring back what /undo took away", "undo", "--redo"),
+			{Name: "rewind", Help: "Go back to before an earlier message", Run: rewind},
 			ui.offer("sessions", "List, search, export or delete sessions"),
 			ui.offer("skills", "List, show or create skills"),
 			ui.offer("tools", "List the tools that the model can call"),
+			ui.offer("mcp", "List, add or remove MCP servers"),
 			ui.offer("config", "Show or change the settings for later sessions"),
 			ui.offer("whoami", "Show which model answers, and with which key"),
 			ui.offer("doctor", "Check the model, the sandbox and the settings"),
@@ -35,11 +39,14 @@ func (ui *interactive) panes() []tui.Pane { return nil }
 
 // offer makes a subcommand a slash command, with its arguments and flags. It has
 // no input, and what it prints goes to the scrollback.
-func (ui *interactive) offer(name, help string) tui.Command {
+func (ui *interactive) offer(name, help string) tui.Command { return ui.offerAs(name, help, name) }
+
+// offerAs is offer for a command line that begins with other words than the name.
+func (ui *interactive) offerAs(name, help string, line ...string) tui.Command {
 	return tui.Command{
 		Name: name, Args: "[…]", Help: help,
 		Complete: func(*tui.Console) (words []string) {
-			cmd, _, _ := (&cli{}).root().Find([]string{name})
+			cmd, _, _ := (&cli{}).root().Find(line)
 			for _, sub := range cmd.Commands() {
 				words = append(words, sub.Name())
 			}
@@ -50,7 +57,7 @@ func (ui *interactive) offer(name, help string) tui.Command {
 			if err != nil {
 				return err
 			}
-			return ui.subcommand(ctx, c, append([]string{name}, words...))
+			return ui.subcommand(ctx, c, slices.Concat(line, words))
 		},
 	}
 }

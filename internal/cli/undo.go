@@ -60,7 +60,11 @@ func undoPath(p *app.Project, typed string) string {
 }
 
 func (c *cli) undo(ctx context.Context, p *app.Project, request app.UndoRequest, asJSON bool) error {
-	report, err := p.Undo(ctx, request)
+	undo := p.Undo
+	if c.agent != nil {
+		undo = c.agent.Undo
+	}
+	report, err := undo(ctx, request)
 	if len(report.Turns) == 0 {
 		return err
 	}

@@ -144,6 +144,8 @@ func (s *screen) dialogKey(name, text string) bool {
 		return false
 	case name == "esc" || name == "ctrl+c":
 		s.closeDialog(d, reply{err: context.Canceled})
+	case s.draft.Text() == "" && (name == "up" || name == "down") && d.list.move(name):
+		d.focused = true
 	case !d.focused:
 		d.focused = name == "tab"
 		if name == "enter" {

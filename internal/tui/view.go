@@ -57,6 +57,9 @@ func (f *frame) fit(width, height int) {
 }
 
 func (s *screen) View() tea.View {
+	if s.Plain {
+		return tea.View{}
+	}
 	s.frame = s.draw()
 	s.frame.fit(s.width, s.height-1)
 	texts := make([]string, len(s.frame.lines))
