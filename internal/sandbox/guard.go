@@ -21,6 +21,8 @@ type guard struct {
 	roots []string
 	// survey finds the repositories that were there before any command.
 	survey func()
+	// begun is signalled when a command begins.
+	begun chan struct{}
 
 	mu sync.Mutex
 	// protected gives the git folder, if any, that each path belongs to.
@@ -51,6 +53,7 @@ func newGuard(options Options) *guard {
 	for _, root := range options.Roots {
 		g.roots = append(g.roots, outsideGitDirs(root)...)
 	}
+	g.begun = make(chan struct{}, 1)
 	g.survey = sync.OnceFunc(g.findProtected)
 	go g.survey()
 	return g
@@ -131,6 +134,10 @@ func (g *guard) begin() (restored []string) {
 	}
 	g.rebase()
 	g.running++
+	select {
+	case g.begun <- struct{}{}:
+	default:
+	}
 	return g.announce(restored)
 }
 

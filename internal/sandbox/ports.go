@@ -38,16 +38,20 @@ func (h *helper) openPorts(ports []int) error {
 }
 
 // forwardServers makes the servers inside answer on the host's loopback, for as long as they listen.
-func (h *helper) forwardServers(busy func() bool, notify event.Sink) {
+func (h *helper) forwardServers(g *guard, notify event.Sink) {
 	forwarded := map[uint16]context.CancelFunc{}
-	for ticks := time.Tick(serverPoll); ; {
+	for {
+		var due <-chan time.Time // an idle sandbox sets no timer
+		begun := g.begun
+		if len(forwarded) > 0 || g.busy() {
+			due, begun = time.After(serverPoll), nil
+		}
 		select {
 		case <-h.alive.Done():
 			return
-		case <-ticks:
-		}
-		if len(forwarded) == 0 && !busy() {
+		case <-begun:
 			continue
+		case <-due:
 		}
 		servers := h.servers()
 		maps.DeleteFunc(forwarded, func(port uint16, stop context.CancelFunc) bool {

@@ -123,7 +123,7 @@ func (s *Sandbox) open(backend Backend) error {
 	}
 	s.helper = h
 	if backend == Namespaces {
-		go h.forwardServers(s.guard.busy, s.options.Notify)
+		go h.forwardServers(s.guard, s.options.Notify)
 	}
 	return nil
 }
