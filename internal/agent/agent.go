@@ -54,24 +54,33 @@ type Task struct {
 	Budget *Budget
 	// WantsResult makes an answer count only when it comes through [SubmitResult].
 	WantsResult bool
+	// Reminders is how often a model that stops without that result is asked for it.
+	Reminders int
+	// Resumes has the turn first finish the step in which the log ends. Message
+	// is sent only if that leaves work to do.
+	Resumes bool
 }
 
 // Run performs one turn and returns the entry that ends it.
 func (a *Agent) Run(ctx context.Context, task Task) event.TurnEnded {
+	end, _ := a.Attempt(ctx, task)
+	return end
+}
+
+// Attempt is [Agent.Run] that also returns the error behind any outcome but done.
+func (a *Agent) Attempt(ctx context.Context, task Task) (event.TurnEnded, error) {
+	ctx = WithBudget(ctx, task.Budget)
 	if task.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, task.Timeout, limitf("the time limit of %s was reached (--timeout)", task.Timeout))
 		defer cancel()
 	}
 	t := &turn{Agent: a, Task: task, model: task.Budget.Meter(task.Model)}
-	err := t.begin(ctx)
-	if err == nil {
-		err = t.loop(ctx)
-	}
+	err := t.work(ctx)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return t.end(context.WithoutCancel(ctx), err)
+	return t.end(context.WithoutCancel(ctx), err), err
 }
 
 // Steer has the model read message before its next step.

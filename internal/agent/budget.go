@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"belay/internal/event"
@@ -40,12 +41,35 @@ func (b *Budget) check(info model.Info) error {
 		switch spent := b.Spent(); {
 		case b.MaxCost == 0:
 		case info.Price == nil || spent.Unpriced:
-			return limitf("--max-cost cannot hold, because the price of %s is unknown; set its price under \"models\" in the config, or leave the limit out", info.Name())
+			return overBudget{limitf("--max-cost cannot hold, because the price of %s is unknown; set its price under \"models\" in the config, or leave the limit out", info.Name())}
 		case spent.Cost >= b.MaxCost:
-			return limitf("the cost limit of $%g was reached: $%.4f is spent (--max-cost)", b.MaxCost, spent.Cost)
+			return overBudget{limitf("the cost limit of $%g was reached: $%.4f is spent (--max-cost)", b.MaxCost, spent.Cost)}
 		}
 	}
 	return nil
+}
+
+type overBudget struct{ error }
+
+func (e overBudget) Unwrap() error { return e.error }
+
+// OverBudget reports whether err is a budget's refusal.
+func OverBudget(err error) bool {
+	_, is := errors.AsType[overBudget](err)
+	return is
+}
+
+type budgetKey struct{}
+
+// WithBudget makes b the budget of all that is started under the context.
+func WithBudget(ctx context.Context, b *Budget) context.Context {
+	return context.WithValue(ctx, budgetKey{}, b)
+}
+
+// BudgetOf returns the budget of the turn that ctx belongs to, or nil outside a turn.
+func BudgetOf(ctx context.Context) *Budget {
+	b, _ := ctx.Value(budgetKey{}).(*Budget)
+	return b
 }
 
 // Meter returns m with every request checked against b first, and then charged to it.

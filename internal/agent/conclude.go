@@ -11,7 +11,6 @@ import (
 // How often a model that stopped is sent back to work, for each reason.
 const (
 	maxContinuations = 3
-	maxReminders     = 2
 	maxHookReturns   = 8
 )
 
@@ -30,7 +29,7 @@ func (t *turn) conclude(ctx context.Context, reply event.Reply) (done bool, err 
 	case t.progress.lacked != "":
 		return true, stop{event.Denied, fmt.Sprintf("the run ended on a denial; to allow it, add %s", t.progress.lacked)}
 	case t.WantsResult:
-		if t.nudge("reminder", maxReminders, "Your answer counts only when you call "+SubmitResultName+" with it. Do that now.") {
+		if t.nudge("reminder", t.Reminders, "Your answer counts only when you call "+SubmitResultName+" with it. Do that now.") {
 			return false, nil
 		}
 		return true, ErrNoResult

@@ -20,6 +20,18 @@ type turn struct {
 	nudges   map[string]int
 }
 
+func (t *turn) work(ctx context.Context) error {
+	if t.Resumes {
+		if done, err := t.pickUp(ctx); done || err != nil {
+			return err
+		}
+	}
+	if err := t.begin(ctx); err != nil {
+		return err
+	}
+	return t.loop(ctx)
+}
+
 func (t *turn) loop(ctx context.Context) error {
 	for {
 		if t.MaxSteps > 0 && t.steps >= t.MaxSteps {

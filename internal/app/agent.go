@@ -53,28 +53,50 @@ type Agent struct {
 	// unconfined takes the sandbox's place when the user does without it.
 	unconfined *proc.Local
 	closers    []func() error
+	// child is set in an agent that works for another, and children in one that does not.
+	child    *child
+	children *children
 }
+
+// A wire is one step in making an agent.
+type wire struct {
+	join  func(*Agent) error
+	reach reach
+}
+
+// A reach says which agents take a step.
+type reach int
+
+const (
+	// topOnly is for what belongs to the user's own conversation, and for what
+	// children share, which [Agent.startChild] hands down. That includes the gate's checks.
+	topOnly reach = iota
+	// everyAgent is for what a child needs one of its own of, such as tools. It
+	// is repeated thousands of times in a fan-out, so it reads no file.
+	everyAgent
+)
 
 // wiring lists the steps that make an agent, each in its feature's file. A step
 // may use what the earlier ones set, and does no work that can wait for the
 // first request.
-func wiring() []func(*Agent) error {
-	return []func(*Agent) error{
-		(*Agent).wireSecrets,
-		(*Agent).wireLifecycle,
-		(*Agent).wireUndo,
-		(*Agent).wireGate,
-		(*Agent).wireSandbox,
-		(*Agent).wireDispatcher,
-		(*Agent).wireTools,
-		(*Agent).wireEvidence,
-		(*Agent).wireWeb,
-		(*Agent).wireMCP,
-		(*Agent).wireOpening,
-		(*Agent).wireInstructions,
-		(*Agent).wireSkills,
-		(*Agent).wireTrust,
-		(*Agent).wireContextReport,
+func wiring() []wire {
+	return []wire{
+		{(*Agent).wireSecrets, topOnly},
+		{(*Agent).wireLifecycle, topOnly},
+		{(*Agent).wireUndo, topOnly},
+		{(*Agent).wireGate, topOnly},
+		{(*Agent).wireSandbox, topOnly},
+		{(*Agent).wireDispatcher, everyAgent},
+		{(*Agent).wireTools, everyAgent},
+		{(*Agent).wireEvidence, everyAgent},
+		{(*Agent).wireWeb, everyAgent},
+		{(*Agent).wireMCP, topOnly},
+		{(*Agent).wireChildren, topOnly},
+		{(*Agent).wireOpening, everyAgent},
+		{(*Agent).wireInstructions, everyAgent},
+		{(*Agent).wireSkills, everyAgent},
+		{(*Agent).wireTrust, topOnly},
+		{(*Agent).wireContextReport, topOnly},
 	}
 }
 
@@ -84,22 +106,37 @@ func (p *Project) Start(start Start) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	if start.Receive != nil {
-		s.Subscribe(start.Receive)
-	}
-	a := &Agent{Project: p, Tools: &tool.Registry{}, start: start}
-	a.Session, a.Planner = s, &prompt.Planner{Session: s}
+	a := p.newAgent(s, start)
 	a.choice.effort, a.choice.maxSteps, a.budget.MaxCost = p.Settings.Effort, p.Settings.MaxSteps, p.Settings.MaxCost
-	a.onClose(s.Close)
-	for _, wire := range wiring() {
-		if err := wire(a); err != nil {
-			return nil, errors.Join(err, a.Close())
-		}
+	if err := a.wire(); err != nil {
+		return nil, errors.Join(err, a.Close())
 	}
 	for _, notice := range slices.Concat(p.Notices, notices) {
 		s.Emit(notice)
 	}
 	return a, nil
+}
+
+func (p *Project) newAgent(s *session.Session, start Start) *Agent {
+	if start.Receive != nil {
+		s.Subscribe(start.Receive)
+	}
+	a := &Agent{Project: p, Tools: &tool.Registry{}, start: start}
+	a.Session, a.Planner = s, &prompt.Planner{Session: s}
+	a.onClose(s.Close)
+	return a
+}
+
+func (a *Agent) wire() error {
+	for _, step := range wiring() {
+		if a.child != nil && step.reach == topOnly {
+			continue
+		}
+		if err := step.join(a); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // on joins a feature to every turn.
@@ -110,6 +147,9 @@ func (a *Agent) onClose(release func() error) { a.closers = append(a.closers, re
 
 // Close ends the agent's processes and releases its session. The project stays open.
 func (a *Agent) Close() (err error) {
+	if a.children != nil {
+		a.children.close() // first, since they use what every step has made
+	}
 	for _, release := range slices.Backward(a.closers) {
 		err = errors.Join(err, release())
 	}

@@ -37,7 +37,9 @@ func (a *Agent) open(ctx context.Context) error {
 	}
 	a.Tell(prompt.State(a.Root(), time.Now()))
 	a.Tell(a.deferredTools(prefix))
-	a.announceMode()
+	if a.child == nil {
+		a.announceMode()
+	}
 	return nil
 }
 
@@ -66,7 +68,7 @@ func (a *Agent) deferredTools(prefix event.Prefix) event.Context {
 	}
 	var names []string
 	for _, t := range a.Tools.All() {
-		if advertised(dispatch.FindTools) && !advertised(t.Name) && !t.Unlisted {
+		if advertised(dispatch.FindTools) && !advertised(t.Name) && !t.Unlisted && (a.child == nil || a.Gate.Permits(t.Needs)) {
 			names = append(names, t.Name)
 		}
 	}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -26,9 +27,20 @@ func (p *Project) AllSessions() session.Stores {
 	return stores
 }
 
+// findSession looks in every project, and then among this one's children.
+func (p *Project) findSession(name string) (session.Summary, error) {
+	found, err := p.AllSessions().Find(name)
+	if errors.Is(err, session.ErrNotFound) && name != "last" {
+		if child, childErr := p.ChildSessions().Find(name); childErr == nil {
+			return child, nil
+		}
+	}
+	return found, err
+}
+
 // ViewSession opens a session of any project for reading. name is as for [session.Stores.Find].
 func (p *Project) ViewSession(name string) (*session.Session, error) {
-	found, err := p.AllSessions().Find(name)
+	found, err := p.findSession(name)
 	if err != nil {
 		return nil, err
 	}
@@ -49,13 +61,23 @@ func (p *Project) ForkSession(name string) (string, error) {
 	return fork.ID, fork.Close()
 }
 
-// DeleteSession removes a session for good and returns its id.
+// DeleteSession removes a session and its children for good, and returns its id.
 func (p *Project) DeleteSession(name string) (string, error) {
-	found, err := p.AllSessions().Find(name)
+	found, err := p.findSession(name)
 	if err != nil {
 		return "", err
 	}
-	return found.ID, found.Store.Delete(found.ID)
+	if err := found.Store.Delete(found.ID); err != nil {
+		return "", err
+	}
+	store := childStore(filepath.Dir(found.Store.Dir))
+	all, err := session.Stores{store}.Recent()
+	for child := range all {
+		if child.ChildOf == found.ID {
+			err = errors.Join(err, store.Delete(child.ID))
+		}
+	}
+	return found.ID, err
 }
 
 // openSession starts a session, or resumes the one of that name. One from
@@ -67,8 +89,8 @@ func (p *Project) openSession(name string) (s *session.Session, notices []event.
 	}
 	found, err := p.Sessions().Find(name)
 	if errors.Is(err, session.ErrNotFound) && name != "last" {
-		if found, err = p.AllSessions().Find(name); err == nil {
-			notices = append(notices, event.Notef("session %s belongs to %s; going on here in a copy", found.ID, found.Workspace))
+		if found, err = p.findSession(name); err == nil {
+			notices = append(notices, event.Notef("session %s belongs to %s; going on here in a copy", found.ID, cmp.Or(found.ChildOf, found.Workspace)))
 			found.ID, err = p.ForkSession(found.ID)
 		}
 	}

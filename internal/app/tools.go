@@ -45,6 +45,9 @@ func (a *Agent) coreTools(info model.Info) []string {
 
 // Advertised returns the tools that a new session offers to a model.
 func (a *Agent) Advertised(info model.Info) ([]event.ToolSpec, error) {
+	if a.child != nil {
+		return a.child.advertised(info), nil
+	}
 	chosen := []string(a.Settings.Tools)
 	all := slices.Equal(chosen, []string{"all"})
 	for _, name := range chosen {

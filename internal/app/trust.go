@@ -17,6 +17,7 @@ func (p *Project) trustSources() []trust.Source {
 	return []trust.Source{
 		p.settingItems,
 		p.skillItems,
+		p.roleItems,
 		p.serverItems,
 	}
 }

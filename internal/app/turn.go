@@ -33,7 +33,7 @@ func (a *Agent) Turn(ctx context.Context, message event.UserMessage) (event.Turn
 		MaxSteps: a.MaxSteps(), MaxCallsPerReply: a.Settings.MaxCallsPerReply,
 		Timeout:     time.Duration(a.Settings.TimeoutSeconds) * time.Second,
 		Budget:      &agent.Budget{Parent: &a.budget},
-		WantsResult: a.start.ResultSchema != nil,
+		WantsResult: a.start.ResultSchema != nil, Reminders: a.Settings.Workflow.MaxRetries,
 	}), nil
 }
 

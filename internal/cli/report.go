@@ -34,6 +34,10 @@ func progressLine(body event.Body) string {
 		if b.Failed {
 			return "✗ " + b.Tool + ": " + session.Excerpt(b.Text, 300)
 		}
+	case event.ChildProgress:
+		if b.Action != "" {
+			return "  " + b.Name + " → " + b.Action
+		}
 	case event.Notice:
 		if b.Warning {
 			return "warning: " + b.Text

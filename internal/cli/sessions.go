@@ -41,18 +41,22 @@ func (c *cli) printingID(do func(*app.Project, string) (string, error), format s
 
 // sessionScope is which sessions a listing covers.
 type sessionScope struct {
-	all   bool
-	limit int
+	all, children bool
+	limit         int
 }
 
 func scopeFlags(cmd *cobra.Command) *sessionScope {
 	scope := &sessionScope{}
 	cmd.Flags().BoolVar(&scope.all, "all", false, "cover every project, such as one that was renamed")
+	cmd.Flags().BoolVar(&scope.children, "children", false, "cover this project's child agents and workflow steps instead")
 	cmd.Flags().IntVar(&scope.limit, "limit", 50, "show at most this many; 0 shows all")
 	return scope
 }
 
 func (s sessionScope) stores(p *app.Project) session.Stores {
+	if s.children {
+		return session.Stores{p.ChildSessions()}
+	}
 	if s.all {
 		return p.AllSessions()
 	}
@@ -77,7 +81,9 @@ func (c *cli) sessionsList(use, short string) *cobra.Command {
 		}
 		return printList(c, *asJSON, shown, "No sessions here yet; --all covers every project.", func(s session.Summary) []string {
 			row := []string{s.ID, s.Updated.Format("2006-01-02 15:04"), s.Title}
-			if scope.all {
+			if scope.children {
+				row = append(row, s.Name+" of "+s.ChildOf)
+			} else if scope.all {
 				row = append(row, s.Workspace)
 			}
 			return row

@@ -29,6 +29,8 @@ type Settings struct {
 	Permissions Permissions          `json:"permissions,omitzero"`
 	Sandbox     Sandbox              `json:"sandbox,omitzero"`
 	Undo        Undo                 `json:"undo,omitzero"`
+	Children    Children             `json:"children,omitzero"`
+	Workflow    Workflow             `json:"workflow,omitzero"`
 	Web         Web                  `json:"web,omitzero"`
 	MCPServers  map[string]MCPServer `json:"mcpServers,omitempty" trust:"required"`
 }

@@ -22,6 +22,7 @@ func (d *Dispatcher) execute(ctx context.Context, c admitted) Outcome {
 	if err == nil {
 		var ran tool.Result
 		ran, result.Changed, err = d.run(ctx, c, limit)
+		result.Changed = append(result.Changed, ran.Changed...)
 		result.Text, result.Images, result.Failed = ran.Text, ran.Images, ran.Failed
 		result.Pinned, result.Diff, result.Reads, result.Denial = ran.Pinned, ran.Diff, ran.Reads, ran.Denial
 		result.Millis, outcome.Final = time.Since(started).Milliseconds(), ran.Final && err == nil

@@ -22,6 +22,9 @@ type SessionStarted struct {
 	Workspace string `json:"workspace"`
 	// ForkOf is the session whose history this one began with.
 	ForkOf string `json:"forkOf,omitempty"`
+	// ChildOf is the session that this one works for, and Name what it is called there.
+	ChildOf string `json:"childOf,omitempty"`
+	Name    string `json:"name,omitempty"`
 }
 
 // An Outcome says how a turn ended.

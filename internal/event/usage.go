@@ -16,6 +16,17 @@ type Usage struct {
 	Unpriced bool    `json:"unpriced,omitempty"`
 }
 
+// UsageOf returns what an entry adds to its session's total.
+func UsageOf(body Body) Usage {
+	switch b := body.(type) {
+	case Reply:
+		return b.Usage
+	case Spent:
+		return b.Usage
+	}
+	return Usage{}
+}
+
 // Add returns the sum of two usages.
 func (u Usage) Add(v Usage) Usage {
 	return Usage{

@@ -27,6 +27,9 @@ func newDesk() desk { return desk{turn: make(chan struct{}, 1), mu: new(sync.Mut
 // from several goroutines are put one after another. When ctx ends first, the
 // question is closed with a no.
 func (s *Session) Ask(ctx context.Context, q event.Question) (event.Answer, error) {
+	if s.Refer != nil {
+		return s.Refer(ctx, q)
+	}
 	select {
 	case s.desk.turn <- struct{}{}:
 		defer func() { <-s.desk.turn }()

@@ -44,12 +44,7 @@ func (s *Session) Export() Export {
 func (s *Session) Usage() event.Usage {
 	var total event.Usage
 	for e := range s.Events(event.Reply{}.Kind(), event.Spent{}.Kind()) {
-		switch b := e.Body.(type) {
-		case event.Reply:
-			total = total.Add(b.Usage)
-		case event.Spent:
-			total = total.Add(b.Usage)
-		}
+		total = total.Add(event.UsageOf(e.Body))
 	}
 	return total
 }

@@ -20,6 +20,8 @@ type Summary struct {
 	Updated   time.Time `json:"updated"`
 	Workspace string    `json:"workspace"`
 	ForkOf    string    `json:"forkOf,omitempty"`
+	ChildOf   string    `json:"childOf,omitempty"`
+	Name      string    `json:"name,omitempty"`
 	// Title is the start of the first message.
 	Title string `json:"title"`
 	Bytes int64  `json:"bytes"`
@@ -73,6 +75,7 @@ func (summary *Summary) describe() bool {
 	start, _ := Latest[event.SessionStarted](s)
 	first, seq := Latest[event.UserMessage](s)
 	summary.Workspace, summary.ForkOf, summary.Title = start.Workspace, start.ForkOf, Excerpt(first.Text, 80)
+	summary.ChildOf, summary.Name = start.ChildOf, start.Name
 	return seq != 0
 }
 

@@ -21,6 +21,8 @@ type Session struct {
 	ID string
 	// Outputs holds what was too long to show the model whole.
 	Outputs *Outputs
+	// Refer, if set before use, takes the questions of a session that no person watches.
+	Refer Asker
 
 	log     Log
 	release func() error

@@ -27,8 +27,8 @@ type Store struct{ Dir string }
 
 // Create starts a new session. If nobody speaks in it, closing it removes it.
 func (st Store) Create(start event.SessionStarted) (*Session, error) {
-	id := time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
-	if err := os.MkdirAll(filepath.Join(st.Dir, id), disk.DirMode); err != nil {
+	id, err := st.claimID()
+	if err != nil {
 		return nil, err
 	}
 	s, _, err := st.open(id, os.O_CREATE|os.O_EXCL)
@@ -51,6 +51,21 @@ func (st Store) Create(start event.SessionStarted) (*Session, error) {
 
 // Spoken reports whether the conversation has a message of the user's.
 func (s *Session) Spoken() bool { return slices.ContainsFunc(s.Branch(), isUserMessage) }
+
+func newID() string { return time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]) }
+
+// claimID makes a session's folder. A fan-out makes enough in one second for ids to meet.
+func (st Store) claimID() (string, error) {
+	if err := os.MkdirAll(st.Dir, disk.DirMode); err != nil {
+		return "", err
+	}
+	for {
+		id := newID()
+		if err := os.Mkdir(filepath.Join(st.Dir, id), disk.DirMode); !errors.Is(err, fs.ErrExist) {
+			return id, err
+		}
+	}
+}
 
 func isUserMessage(h event.Header) bool { return h.Kind == event.UserMessage{}.Kind() }
 

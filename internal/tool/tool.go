@@ -99,6 +99,8 @@ type Result struct {
 	Diff   string
 	Reads  []event.FileSpan
 	Denial *event.Denial
+	// Changed lists the files that others changed for this call, under checkpoints of their own.
+	Changed []string
 	// Final ends the turn, with Text as its answer.
 	Final bool
 }

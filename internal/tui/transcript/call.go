@@ -22,6 +22,8 @@ type call struct {
 	event.ToolStarted
 	// output is the end of what it has printed.
 	output string
+	// progress is how the child that works on it is getting on.
+	progress string
 }
 
 func (t *Transcript) addCall(body event.Body) {
@@ -33,6 +35,10 @@ func (t *Transcript) addCall(body event.Body) {
 		if i := find(b.CallID); i >= 0 {
 			output := t.running[i].output + b.Text
 			t.running[i].output = output[max(len(output)-tailBytes, 0):]
+		}
+	case event.ChildProgress:
+		if i := find(b.CallID); i >= 0 {
+			t.running[i].progress = b.Line()
 		}
 	case event.ToolResult:
 		c := &call{ToolStarted: event.ToolStarted{Tool: b.Tool}}
@@ -49,7 +55,7 @@ func (c *call) title(mark styled.Line) styled.Line {
 }
 
 func (c *call) live(spinner string) []styled.Line {
-	return append([]styled.Line{c.title(styled.New(styled.Accent, spinner+" "))}, tail(c.output)...)
+	return append([]styled.Line{c.title(styled.New(styled.Accent, spinner+" "))}, tail(c.progress+c.output)...)
 }
 
 func (t *Transcript) finishCall(c *call, result event.ToolResult) {

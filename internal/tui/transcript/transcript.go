@@ -126,7 +126,7 @@ func (t *Transcript) Add(body event.Body) {
 		}
 	case event.ReasoningDelta, event.TextDelta, event.CallDelta, event.Retracted, event.Reply:
 		t.addReply(body)
-	case event.ToolStarted, event.ToolOutput, event.ToolResult:
+	case event.ToolStarted, event.ToolOutput, event.ChildProgress, event.ToolResult:
 		t.addCall(body)
 	case event.Todos:
 		t.setTodos(b.Items)

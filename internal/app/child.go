@@ -1,0 +1,146 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"belay/internal/agent"
+	"belay/internal/event"
+	"belay/internal/session"
+)
+
+// ChildSessions returns the store of this project's children, which listings leave out.
+func (p *Project) ChildSessions() session.Store { return childStore(p.Dir) }
+
+func childStore(projectDir string) session.Store {
+	return session.Store{Dir: filepath.Join(projectDir, "children")}
+}
+
+// A childSpec is all that sets one child apart from another.
+type childSpec struct {
+	casting
+	// Start's Continue is the id of an earlier child's session.
+	Start
+	name     string
+	maxSteps int
+	timeout  time.Duration
+	// exempt names the tools that the casting's ceiling does not bound.
+	exempt []string
+	// unstored keeps the child's log in memory.
+	unstored bool
+}
+
+// A child is an agent that works for another. Every feature makes one through [Agent.startChild].
+type child struct {
+	childSpec
+	agent, parent *Agent
+	stop          context.CancelCauseFunc
+	ctx           context.Context
+	background    bool
+	// gone is closed once the child has been released.
+	gone chan struct{}
+}
+
+// errAborted ends the work of a child that was stopped by name.
+var errAborted = fmt.Errorf("it was aborted (%w)", context.Canceled)
+
+// startChild returns a child that lives until ctx ends, it is aborted or the
+// parent closes. The caller releases it.
+func (a *Agent) startChild(ctx context.Context, spec childSpec) (*child, error) {
+	s, err := a.openChildSession(spec)
+	if err != nil {
+		return nil, fmt.Errorf("open the session of %s: %w", spec.name, err)
+	}
+	c := &child{childSpec: spec, parent: a, agent: a.newAgent(s, spec.Start), gone: make(chan struct{})}
+	c.ctx, c.stop = context.WithCancelCause(ctx)
+	c.agent.child = c
+	c.link(cmp.Or(agent.BudgetOf(ctx), &a.budget))
+	c.inherit()
+	if err := errors.Join(a.children.add(c), c.agent.wire()); err != nil {
+		c.release()
+		return nil, err
+	}
+	c.agent.on(agent.Hooks{Before: func(context.Context, event.UserMessage) error {
+		c.agent.Tell(event.Context{Source: "role", Text: c.briefing, Pinned: true})
+		return nil
+	}})
+	return c, nil
+}
+
+func (a *Agent) openChildSession(spec childSpec) (*session.Session, error) {
+	if spec.Continue != "" {
+		s, _, err := a.ChildSessions().Resume(spec.Continue)
+		if !errors.Is(err, fs.ErrNotExist) { // it was deleted, never stored, or never prompted
+			return s, err
+		}
+	}
+	if spec.unstored {
+		return session.InMemory(a.Session.Outputs), nil
+	}
+	return a.ChildSessions().Create(event.SessionStarted{Workspace: a.Root(), ChildOf: a.Session.ID, Name: spec.name})
+}
+
+// link has the child spend from the parent's budget, and its questions,
+// warnings and usage reach the parent's session.
+func (c *child) link(budget *agent.Budget) {
+	own, parent := c.agent.Session, c.parent.Session
+	c.agent.budget.Parent = budget
+	c.agent.choice.model, c.agent.choice.effort = c.model, c.effort
+	own.SetMask(c.parent.Masker.Mask)
+	own.Refer = func(ctx context.Context, q event.Question) (event.Answer, error) {
+		q.Text = c.name + ": " + q.Text
+		return parent.Ask(ctx, q)
+	}
+	own.Subscribe(func(e event.Event) {
+		if usage := event.UsageOf(e.Body); usage != (event.Usage{}) {
+			parent.Emit(event.Spent{Purpose: "child " + c.name, Usage: usage})
+		}
+		if notice, ok := e.Body.(event.Notice); ok && notice.Warning {
+			parent.Emit(event.Warnf("%s: %s", c.name, notice.Text))
+		}
+	})
+}
+
+// inherit hands down what the parent's topOnly steps have made.
+func (c *child) inherit() {
+	a, parent := c.agent, c.parent
+	a.Lifecycle, a.Keeper = parent.Lifecycle, parent.Keeper
+	a.sandbox, a.unconfined = parent.sandbox, parent.unconfined
+	a.Gate = parent.Gate.Child(c.ceiling)
+	a.Runner = commandRunner{agent: a, gate: a.Gate}
+}
+
+// work has the child take one turn. With resumes, text is sent only if what the log holds is not enough.
+func (c *child) work(text string, resumes bool) (event.ChildEnded, error) {
+	a := c.agent
+	end, err := a.Attempt(c.ctx, agent.Task{
+		Message: event.UserMessage{Text: text}, Resumes: resumes, Model: c.model, Effort: c.effort,
+		MaxSteps: c.maxSteps, MaxCallsPerReply: a.Settings.MaxCallsPerReply, Timeout: c.timeout, Budget: &a.budget,
+		WantsResult: c.ResultSchema != nil, Reminders: a.Settings.Workflow.MaxRetries,
+	})
+	ended := event.ChildEnded{Name: c.name, TurnEnded: end}
+	for _, result := range session.All[event.ToolResult](a.Session) {
+		ended.Changed = append(ended.Changed, result.Changed...)
+		if end.Outcome == event.Denied && result.Denial != nil && result.Denial.Flag != "" {
+			ended.Denial = result.Denial
+		}
+	}
+	ended.Changed = slices.Compact(slices.Sorted(slices.Values(ended.Changed)))
+	return ended, err
+}
+
+// release ends the child's processes and closes its session.
+func (c *child) release() {
+	c.stop(nil)
+	if err := c.agent.Close(); err != nil {
+		c.parent.Session.Emit(event.Warnf("%s did not close cleanly: %v", c.name, err))
+	}
+	c.parent.children.remove(c)
+	close(c.gone)
+}

@@ -1,0 +1,119 @@
+package role
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"belay/internal/disk"
+)
+
+const (
+	projectDir   = ".belay/roles"
+	maxFileBytes = 64 << 10
+)
+
+//go:embed builtin/*.md
+var builtin embed.FS
+
+// A File is a role that has been read and not yet parsed.
+type File struct {
+	// Path is relative to the workspace for a project's role.
+	Path, Text string
+	Err        error
+}
+
+// A Catalog is the roles that are available.
+type Catalog struct {
+	// Roles has each name once: the project's wins over the user's, and that over a built-in one.
+	Roles []Role
+	// Problems are the files that cannot be used.
+	Problems []File
+}
+
+// ProjectFiles returns the workspace's role files, trusted or not. None is read through a link.
+func ProjectFiles(workspace string) []File {
+	dir := filepath.Join(workspace, projectDir)
+	files := filesIn(dir)
+	for i, file := range files {
+		files[i].Path = path.Join(projectDir, filepath.Base(file.Path))
+		if resolved, _ := filepath.EvalSymlinks(file.Path); resolved != file.Path {
+			files[i].Text, files[i].Err = "", errors.New("links are not followed")
+		}
+	}
+	return files
+}
+
+func filesIn(dir string) (files []File) {
+	entries, _ := os.ReadDir(dir) // most people have no such folder
+	for _, entry := range entries {
+		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".md") && name[0] != '.' && nameOf(name) != "readme" {
+			file := File{Path: filepath.Join(dir, name)}
+			file.Text, file.Err = disk.ReadBounded(file.Path, maxFileBytes)
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// Load finds every role. workspace has its links resolved, and a file in it is
+// not even parsed unless admit accepts it. A broken role stops no other.
+func Load(home, workspace string, admit func(File) bool) *Catalog {
+	c := &Catalog{}
+	entries, _ := builtin.ReadDir("builtin") // embedded files cannot fail to read
+	for _, entry := range entries {
+		text, _ := builtin.ReadFile("builtin/" + entry.Name())
+		c.add(File{Path: entry.Name(), Text: string(text)})
+		c.Roles[len(c.Roles)-1].Path = ""
+	}
+	for _, file := range filesIn(filepath.Join(home, "roles")) {
+		c.add(file)
+	}
+	for _, file := range ProjectFiles(workspace) {
+		if file.Err == nil && admit(file) {
+			c.add(file)
+			continue
+		}
+		if file.Err == nil {
+			file.Err = errors.New("withheld until 'belay trust'")
+		}
+		c.Problems = append(c.Problems, file)
+	}
+	return c
+}
+
+// add lets even a broken file hide the role that it was meant to replace, which may have more access.
+func (c *Catalog) add(file File) {
+	c.Roles = slices.DeleteFunc(c.Roles, func(r Role) bool { return r.Name == nameOf(file.Path) })
+	var r Role
+	if file.Err == nil {
+		r, file.Err = parse(file)
+	}
+	if file.Err != nil {
+		c.Problems = append(c.Problems, file)
+	} else {
+		c.Roles = append(c.Roles, r)
+	}
+}
+
+// Get returns a role by name. Its error says what there is, or what is wrong with the one that was meant.
+func (c *Catalog) Get(name string) (Role, error) {
+	var known []string
+	for _, r := range c.Roles {
+		if strings.EqualFold(r.Name, name) {
+			return r, nil
+		}
+		known = append(known, fmt.Sprintf("%s (%s)", r.Name, r.Access))
+	}
+	for _, file := range c.Problems {
+		if strings.EqualFold(nameOf(file.Path), name) {
+			return Role{}, fmt.Errorf("the role %s is not available: %s: %w", name, file.Path, file.Err)
+		}
+	}
+	return Role{}, fmt.Errorf("there is no role %.40q; there are %s", name, strings.Join(known, ", "))
+}
