@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"belay/internal/agent"
@@ -48,7 +49,12 @@ func (p *Project) settingItems() ([]trust.Item, error) {
 }
 
 func claimItem(claim config.Claim) trust.Item {
-	return trust.JSONItem("setting "+claim.Key, claim.Value, claim.Shown)
+	item := trust.JSONItem("setting "+claim.Key, claim.Value, claim.Shown)
+	// Trust in a command covers the scripts that it runs.
+	if command := ""; claim.Key == "worktree.setup" && json.Unmarshal(claim.Value, &command) == nil {
+		item.Commands = []string{command}
+	}
+	return item
 }
 
 // wireTrust has each turn say what has been withheld since the last one.

@@ -36,6 +36,8 @@ type cli struct {
 	out, err io.Writer
 	// rawOut is for JSON, scripts and the terminal interface.
 	rawOut io.Writer
+	// worktree names the one to work in, if any.
+	worktree string
 	// agent is the session's, when the command was typed in one.
 	agent *app.Agent
 }
@@ -101,6 +103,9 @@ func (c *cli) inWorkspace(handle handler) func(*cobra.Command, []string) error {
 
 func (c *cli) around(open func(app.Host, app.Options) (*app.Project, error), handle handler) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		if err := c.enterWorktree(cmd.Context()); err != nil {
+			return err
+		}
 		p, err := open(c.host, c.options)
 		if err != nil {
 			return err

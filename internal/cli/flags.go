@@ -38,6 +38,7 @@ func (c *cli) agentFlags(cmd *cobra.Command) {
 	grant(tool.Network, "allow the network")
 	flags.StringArrayVar(&c.options.Allow, "allow", nil, "allow what one `rule` matches")
 	c.trustFlag(cmd)
+	flags.StringVar(&c.worktree, "worktree", "", "work in the worktree of this `slug`, which is created if need be")
 	c.serversFlag(cmd)
 	flags.StringArrayVar(&c.options.AddDirs, "add-dir", nil, "add a `folder` to the workspace")
 	flags.StringVar(&settings.Sandbox.Backend, "sandbox", "", "\"off\" runs commands without a sandbox")

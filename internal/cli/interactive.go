@@ -68,6 +68,9 @@ func (c *cli) onTerminal() bool {
 }
 
 func (ui *interactive) run(ctx context.Context, args []string) (err error) {
+	if err := ui.enterWorktree(ctx); err != nil {
+		return err
+	}
 	ui.options.Interactive = true
 	defer func() { err = errors.Join(err, ui.close()) }()
 	if _, err := ui.reopen(func() {}); err != nil {
@@ -85,7 +88,11 @@ func (ui *interactive) run(ctx context.Context, args []string) (err error) {
 		},
 	})
 	if console != nil && console.Agent() != nil && console.Agent().Session.Spoken() {
-		fmt.Fprintf(ui.err, "To go on: belay --resume %s\n", console.Agent().Session.ID)
+		again := "belay"
+		if ui.worktree != "" {
+			again += " --worktree " + ui.worktree
+		}
+		fmt.Fprintf(ui.err, "To go on: %s --resume %s\n", again, console.Agent().Session.ID)
 	}
 	return err
 }

@@ -44,6 +44,7 @@ func (c *cli) root() *cobra.Command {
 		c.mcpCommand(),
 		c.configCommand(),
 		c.trustCommand(),
+		c.worktreeCommand(),
 		c.doctorCommand(),
 	)
 	c.makeInteractive(root)
