@@ -27,8 +27,8 @@ type Host struct {
 	Env proc.Env
 	// Dir is the absolute working folder.
 	Dir string
-	// Version is the release of belay.
-	Version string
+	// Version is the release of belay, and Feed where it was built to look for the next.
+	Version, Feed string
 }
 
 // Abs returns a path that the user gave, made absolute.

@@ -22,9 +22,16 @@ func (c *cli) configCommand() *cobra.Command {
   belay config use ci`
 	cmd.AddCommand(
 		c.configListCommand(), c.configGetCommand(), c.configSetCommand(), c.configUnsetCommand(),
-		c.configPathCommand(), c.configProfilesCommand(), c.configUseCommand(),
+		c.configPathCommand(), c.configProfilesCommand(), c.configUseCommand(), c.configSchemaCommand(),
 	)
 	return cmd
+}
+
+func (c *cli) configSchemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the JSON Schema of a settings file",
+		RunE: func(*cobra.Command, []string) error { return printJSON(c, config.Schema()) },
+	}
 }
 
 func projectFlag(cmd *cobra.Command) *bool {

@@ -127,7 +127,10 @@ func (ui *interactive) open(ctx context.Context, c *tui.Console, name string) (e
 			return err
 		}
 	}
-	return c.Attach(ctx, ui.project(), name)
+	if err = c.Attach(ctx, ui.project(), name); err == nil {
+		go ui.announceRelease(ctx, c)
+	}
+	return err
 }
 
 func (ui *interactive) project() *app.Project {

@@ -46,6 +46,7 @@ func (c *cli) root() *cobra.Command {
 		c.trustCommand(),
 		c.worktreeCommand(),
 		c.doctorCommand(),
+		c.updateCommand(),
 	)
 	c.makeInteractive(root)
 	explainMistakes(root)

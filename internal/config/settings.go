@@ -28,6 +28,7 @@ type Settings struct {
 	Tools       Names                `json:"tools,omitempty" trust:"required"`
 	Permissions Permissions          `json:"permissions,omitzero"`
 	Sandbox     Sandbox              `json:"sandbox,omitzero"`
+	Update      Update               `json:"update,omitzero" trust:"required"`
 	Undo        Undo                 `json:"undo,omitzero"`
 	Children    Children             `json:"children,omitzero"`
 	Workflow    Workflow             `json:"workflow,omitzero"`
