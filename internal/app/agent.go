@@ -13,6 +13,7 @@ import (
 	"belay/internal/event"
 	"belay/internal/gate"
 	"belay/internal/mcp"
+	"belay/internal/memory"
 	"belay/internal/proc"
 	"belay/internal/prompt"
 	"belay/internal/sandbox"
@@ -42,6 +43,7 @@ type Agent struct {
 	Runner    proc.Runner
 	Shell     *shell.Shell
 	Lifecycle *session.Lifecycle
+	Memory    memory.Store
 	// MCP holds the connections to servers, whether or not this agent uses them.
 	MCP *mcp.Pool
 
@@ -91,10 +93,12 @@ func wiring() []wire {
 		{(*Agent).wireEvidence, everyAgent},
 		{(*Agent).wireWeb, everyAgent},
 		{(*Agent).wireMCP, topOnly},
+		{(*Agent).wireMemory, everyAgent},
 		{(*Agent).wireChildren, topOnly},
 		{(*Agent).wireOpening, everyAgent},
 		{(*Agent).wireInstructions, everyAgent},
 		{(*Agent).wireSkills, everyAgent},
+		{(*Agent).wireBriefing, topOnly},
 		{(*Agent).wireTrust, topOnly},
 		{(*Agent).wireContextReport, topOnly},
 	}

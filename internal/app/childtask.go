@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belay/internal/event"
+	"belay/internal/memory"
 	"belay/internal/role"
 	"belay/internal/session"
 	childtools "belay/internal/tool/children"
@@ -91,7 +92,13 @@ func (a *Agent) castRequest(ctx context.Context, request childtools.Request) (ca
 		return casting{}, err
 	}
 	r.Model = cmp.Or(request.Model, r.Model)
-	return a.cast(ctx, r)
+	seed, err := memory.Seed(ctx, a.Memory, request.SeedRecordIDs)
+	if err != nil {
+		return casting{}, err
+	}
+	c, err := a.cast(ctx, r)
+	c.briefing += seed
+	return c, err
 }
 
 // serve has the child work, tells the parent's log how it went, and releases it.
@@ -99,7 +106,7 @@ func (c *child) serve(prompt string) {
 	defer c.release()
 	parent := c.parent.Session
 	ended, _ := c.work(prompt, false)
-	ended.Answer = parent.Outputs.Bound(ended.Answer, maxChildAnswer)
+	ended.Answer = c.offloaded(ended.Answer)
 	ended.Reason = strings.NewReplacer("--max-steps", "children.maxSteps", "--timeout", "children.timeoutS").Replace(ended.Reason)
 	parent.Emit(ended)
 	if c.background {

@@ -61,6 +61,9 @@ func (a *Agent) define(name string, server configuredServer, outside proc.Runner
 		d.Variables = a.envWithoutModelKeys()
 	}
 	d.Variables = d.Variables.With("CLAUDE_PROJECT_DIR="+a.Root(), "BELAY_WORKSPACE="+a.Root())
+	if d.URL != "" && name == a.Settings.Memory.Server {
+		d.Headers = a.memoryHeaders(d.Headers)
+	}
 	if d.URL != "" || server.sandboxed() {
 		return d
 	}
@@ -94,6 +97,8 @@ func (a *Agent) UseServers(named ...string) (err error) {
 	if a.servers, err = a.MCP.Select(named...); err != nil {
 		return UsageError{err}
 	}
+	// The model reaches the server that holds the memories only through the memory tools and their approvals.
+	a.servers = slices.DeleteFunc(a.servers, func(s *mcp.Server) bool { return s.Name == a.Settings.Memory.Server })
 	if len(a.servers) == 0 {
 		return nil
 	}

@@ -1,10 +1,15 @@
 package app
 
 func (a *Agent) wireSecrets() error {
-	a.maskCredentials()
-	a.Masker.Watch(append([]string{a.Root()}, a.Workspace.Added()...)...)
+	a.MaskSecrets()
 	a.Session.SetMask(a.Masker.Mask)
 	return nil
+}
+
+// MaskSecrets has the masker learn the credentials and the workspace's secret files.
+func (p *Project) MaskSecrets() {
+	p.maskCredentials()
+	p.Masker.Watch(append([]string{p.Root()}, p.Workspace.Added()...)...)
 }
 
 func (p *Project) maskCredentials() {

@@ -25,7 +25,7 @@ const (
 func (c *cli) prompt(ctx context.Context, args []string) (string, error) {
 	required := len(args) == 0 || slices.Contains(args, "-")
 	text := strings.Join(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" }), " ")
-	if info, err := c.in.Stat(); slices.Contains(args, "-") || err == nil && info.Mode()&fs.ModeCharDevice == 0 {
+	if slices.Contains(args, "-") || c.isPiped() {
 		piped, err := c.readInput(ctx, required)
 		if err != nil {
 			return "", err
@@ -36,6 +36,11 @@ func (c *cli) prompt(ctx context.Context, args []string) (string, error) {
 		return "", app.Usagef("the prompt is empty; give it as an argument, or - to read standard input")
 	}
 	return text, nil
+}
+
+func (c *cli) isPiped() bool {
+	info, err := c.in.Stat()
+	return err == nil && info.Mode()&fs.ModeCharDevice == 0
 }
 
 // readInput returns standard input as text. Unless it is required, it has

@@ -18,6 +18,7 @@ func (c *cli) mcpCommand() *cobra.Command {
 	cmd := c.mcpListCommand()
 	cmd.Use, cmd.Short = "mcp", "Add, check and sign in to Model Context Protocol servers"
 	cmd.AddCommand(c.mcpAddCommand(), c.mcpListCommand(), c.mcpRemoveCommand(), c.mcpLoginCommand(), c.mcpLogoutCommand())
+	cmd.AddCommand(c.mcpServeCommand(), c.mcpTokenCommand())
 	return cmd
 }
 

@@ -41,6 +41,7 @@ func (c *cli) root() *cobra.Command {
 		c.sessionsCommand(),
 		c.toolsCommand(),
 		c.skillsCommand(),
+		c.memoryCommand(),
 		c.mcpCommand(),
 		c.configCommand(),
 		c.trustCommand(),

@@ -19,6 +19,7 @@ func (ui *interactive) commands() []tui.Command {
 		permissionCommands(),
 		contextCommands(),
 		ui.sessionCommands(),
+		ui.memoryCommands(),
 		[]tui.Command{
 			ui.offer("undo", "Take back what the last turn changed"),
 			ui.offerAs("redo", "Bring back what /undo took away", "undo", "--redo"),

@@ -32,6 +32,7 @@ type Settings struct {
 	Undo        Undo                 `json:"undo,omitzero"`
 	Children    Children             `json:"children,omitzero"`
 	Workflow    Workflow             `json:"workflow,omitzero"`
+	Memory      Memory               `json:"memory,omitzero"`
 	Web         Web                  `json:"web,omitzero"`
 	Worktree    Worktree             `json:"worktree,omitzero"`
 	MCPServers  map[string]MCPServer `json:"mcpServers,omitempty" trust:"required"`

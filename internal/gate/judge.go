@@ -30,6 +30,9 @@ func (j *judge) examine(ctx context.Context) {
 		j.policy = j.settled()
 	}
 	j.restrict("tool", "The tool "+j.request.Tool, func(r rule) bool { return r.coversName(j.request.Tool) })
+	if effects.Confirm != "" {
+		j.askOr("", "", effects.Confirm)
+	}
 	for _, path := range effects.Reads {
 		j.read(path)
 	}

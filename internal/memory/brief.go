@@ -15,6 +15,7 @@ const (
 	// BriefingBytes is the most that one briefing holds.
 	BriefingBytes = 4000
 	maxRecalled   = 5
+	maxSeeds      = 20
 	// A match with less than this share of the best one's score is left out.
 	weakShare = 0.4
 )
@@ -32,6 +33,7 @@ type Briefing struct {
 // Brief gathers the memories that bear on a request, the open work and the
 // canvas. It leaves out what is in told, the briefings that the model still has.
 func Brief(ctx context.Context, s Store, request, canvas, told string) (b Briefing, err error) {
+	ctx = AtOneMoment(ctx)
 	hits, err := s.Search(ctx, request, maxRecalled)
 	if err != nil {
 		return b, err
@@ -125,15 +127,20 @@ func Lines(memories []Memory) string {
 	return text.String()
 }
 
-// Seed returns the named memories as context for another agent.
+// Seed returns the named memories as paragraphs to add to another agent's instructions.
 func Seed(ctx context.Context, s Store, ids []string) (string, error) {
-	text := prompt("briefing")
+	if len(ids) == 0 {
+		return "", nil
+	} else if len(ids) > maxSeeds {
+		return "", invalidf("hand over at most %d memories; the child can search for more", maxSeeds)
+	}
+	text := "\n\n" + prompt("briefing")
 	for _, id := range ids {
 		m, err := Get(ctx, s, id)
 		if err != nil {
 			return "", err
 		}
-		part, _ := Hit{Memory: m}.render(max(300, 4*BriefingBytes/len(ids)))
+		part, _ := Hit{Memory: m}.render(4 * BriefingBytes / len(ids))
 		text += "\n\n" + part
 	}
 	return text, nil

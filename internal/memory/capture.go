@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"belay/internal/memory/words"
 )
 
 const (
@@ -23,6 +25,9 @@ type Exchange struct {
 	Request, Answer string
 	Changed         []string
 }
+
+// MayTeach is false for an exchange too slight to be worth a request, such as "thanks".
+func (e Exchange) MayTeach() bool { return len(e.Changed) > 0 || len(words.Terms(e.Request)) >= 3 }
 
 // Capture has a model pick the lessons of an exchange, and saves the new ones as candidates.
 func Capture(ctx context.Context, s Store, ask Model, exchange Exchange) (saved []Memory, err error) {

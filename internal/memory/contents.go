@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// contentsFile lists a folder's memories for people, and for agents that only read files.
-	contentsFile  = "MEMORY.md"
+	// ContentsFile lists a folder's memories for people, and for agents that only read files.
+	ContentsFile  = "MEMORY.md"
 	maxEntries    = 200
 	overviewBytes = 2500
 )

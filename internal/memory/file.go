@@ -51,7 +51,7 @@ func parse(path, text string) (Memory, error) {
 		return Memory{}, fmt.Errorf("its format is %d, and this release reads %d; update belay", h.Format, fileFormat)
 	}
 	file := filepath.Base(path)
-	if strings.EqualFold(file, contentsFile) {
+	if strings.EqualFold(file, ContentsFile) {
 		body = notesIn(body)
 	}
 	m := Memory{

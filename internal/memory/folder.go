@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -109,8 +110,12 @@ func (f *folder) stamp(name string) (int64, bool) {
 	if time.Since(info.ModTime()).Abs() < tick {
 		return unsettled, true
 	}
+	facts := append(append(make([]byte, 0, 256), f.dir...), name...)
+	for _, n := range []int64{info.Size(), info.ModTime().UnixNano(), int64(info.Mode())} {
+		facts = binary.LittleEndian.AppendUint64(facts, uint64(n))
+	}
 	hash := fnv.New64a()
-	fmt.Fprint(hash, name, "/", info.Size(), info.ModTime().UnixNano(), uint32(info.Mode()))
+	hash.Write(facts)
 	return int64(hash.Sum64()), true
 }
 
@@ -170,18 +175,18 @@ func (f *folder) write(name, text string) error {
 
 // relist keeps the folder's contents file in step with one memory; see [relisted].
 func (f *folder) relist(name, description string) error {
-	if f.scope == Private || name == contentsFile {
+	if f.scope == Private || name == ContentsFile {
 		return nil
 	}
-	if _, _, err := f.read(contentsFile); errors.Is(err, fs.ErrNotExist) {
+	if _, _, err := f.read(ContentsFile); errors.Is(err, fs.ErrNotExist) {
 		// Made here, it gets the folder's usual permissions.
-		if err := f.write(contentsFile, ""); err != nil {
+		if err := f.write(ContentsFile, ""); err != nil {
 			return err
 		}
 	} else if err != nil {
-		return fmt.Errorf("%s: %w", f.path(contentsFile), err)
+		return fmt.Errorf("%s: %w", f.path(ContentsFile), err)
 	}
-	return disk.Update(f.path(contentsFile), func(old []byte) ([]byte, error) {
+	return disk.Update(f.path(ContentsFile), func(old []byte) ([]byte, error) {
 		return []byte(relisted(disk.Text(old), name, description)), nil
 	})
 }

@@ -52,7 +52,10 @@ const MaxEdges = 60
 
 // Graph returns the edges within some hops of an entity, the nearest first.
 func Graph(ctx context.Context, s Store, entity string, hops int) (edges []Edge, err error) {
-	frontier := []string{entity}
+	if strings.TrimSpace(entity) == "" {
+		return nil, invalidf("name an entity: a thing, a path or a memory")
+	}
+	ctx, frontier := AtOneMoment(ctx), []string{entity}
 	for ; hops > 0 && len(frontier) > 0; hops-- {
 		var next []string
 		for _, node := range frontier {

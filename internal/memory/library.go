@@ -81,7 +81,7 @@ func (l *Library) withIndex(ctx context.Context, read func() error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	attempt := func() error {
-		if err := l.refresh(ctx); err != nil {
+		if err := l.refreshOnce(ctx); err != nil {
 			return errors.Join(err, l.release()) // the watches have given up changes that were not indexed
 		} else if l.db == nil {
 			return nil
@@ -96,6 +96,30 @@ func (l *Library) withIndex(ctx context.Context, read func() error) error {
 		}
 	}
 	return err
+}
+
+// A moment remembers that the files have been looked at.
+type moment struct{ seen *Library }
+
+type momentKey struct{}
+
+// AtOneMoment returns a context for several reads in a row, of which only the
+// first has to look for changes to the files.
+func AtOneMoment(ctx context.Context) context.Context {
+	if ctx.Value(momentKey{}) != nil {
+		return ctx
+	}
+	return context.WithValue(ctx, momentKey{}, &moment{})
+}
+
+func (l *Library) refreshOnce(ctx context.Context) error {
+	now, ok := ctx.Value(momentKey{}).(*moment)
+	if ok && now.seen == l && l.db != nil {
+		return nil
+	} else if ok {
+		now.seen = l
+	}
+	return l.refresh(ctx)
 }
 
 func (l *Library) refresh(ctx context.Context) error {
@@ -165,7 +189,7 @@ func (l *Library) List(ctx context.Context, filter Filter) (found []Memory, err 
 	}
 	where("name = ?", filter.Name)
 	where("+scope = ?", string(filter.Scope)) // the + steers SQLite to a better index
-	where("type = ?", string(filter.Type))
+	where("type = ?", strings.ToLower(string(filter.Type)))
 	where("id IN (SELECT id FROM mentions WHERE kind = 'file' AND instr(lower(value), lower(?)))", filter.File)
 	where("id IN (SELECT id FROM mentions WHERE kind = 'entity' AND value = ?)", filter.Entity)
 	if filter.Open {

@@ -142,11 +142,15 @@ func Get(ctx context.Context, s Store, id string) (Memory, error) {
 			filter.Name = name
 		}
 	}
-	found, err := s.List(ctx, filter)
+	var found []Memory
+	var err error
+	if filter.Name != "" {
+		found, err = s.List(ctx, filter)
+	}
 	if err != nil {
 		return Memory{}, err
 	}
-	if len(found) == 0 || filter.Name == "" {
+	if len(found) == 0 {
 		return Memory{}, invalidf("there is no memory %q; search or list to find its name", id)
 	}
 	return slices.MinFunc(found, func(a, b Memory) int {
@@ -164,8 +168,8 @@ func (m Memory) Checked() (Memory, error) {
 	switch {
 	case m.Name == "" || len(m.Name) > maxName || Slug(m.Name) != strings.ToLower(m.Name):
 		return m, invalidf("%q cannot name a memory; use up to %d letters, digits, dots and dashes, as in %q", m.Name, maxName, cmp.Or(Slug(m.Name), "test-setup"))
-	case strings.EqualFold(m.Name+extension, contentsFile):
-		return m, invalidf("%s is the list of the memories; choose another name", contentsFile)
+	case strings.EqualFold(m.Name+extension, ContentsFile):
+		return m, invalidf("%s is the list of the memories; choose another name", ContentsFile)
 	case !slices.Contains(scopes(), m.Scope):
 		return m, invalidf("there is no scope %q; use personal, project or private", m.Scope)
 	case halfLife(m.Type) == 0:

@@ -72,7 +72,7 @@ func loadFile(path string) ([]Memory, error) {
 // skipped, unless replace is set.
 func Import(ctx context.Context, s Store, memories []Memory, replace bool) (skipped []Memory, err error) {
 	for i, m := range memories {
-		if m.Name = Slug(m.Name); strings.EqualFold(m.Name+extension, contentsFile) {
+		if m.Name = Slug(m.Name); strings.EqualFold(m.Name+extension, ContentsFile) {
 			m.Name = "memory-notes"
 		}
 		if halfLife(m.Type) == 0 {

@@ -33,6 +33,14 @@ func (o *Outputs) Bound(text string, limit int) string {
 	return out.Text()
 }
 
+// Put stores a masked text, and returns its id.
+func (o *Outputs) Put(text string) (string, error) {
+	id := newOutputID()
+	return id, disk.WriteFile(filepath.Join(o.Dir, id), []byte(text))
+}
+
+func newOutputID() string { return "out-" + strings.ToLower(rand.Text()[:8]) }
+
 // Read returns a stored output.
 func (o *Outputs) Read(id string) ([]byte, error) {
 	data, err := fs.ReadFile(os.DirFS(o.Dir), id)
@@ -56,6 +64,16 @@ type Output struct {
 	stored     int64
 }
 
+// ID returns the id of the stored copy, or "" when there is none.
+func (o *Output) ID() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.stored == 0 {
+		return ""
+	}
+	return o.id
+}
+
 // Write never fails: a full disk costs the stored copy, not the command.
 func (o *Output) Write(p []byte) (int, error) {
 	o.mu.Lock()
@@ -76,7 +94,7 @@ func (o *Output) Write(p []byte) (int, error) {
 }
 
 func (o *Output) spill() {
-	o.id, o.tail = "out-"+strings.ToLower(rand.Text()[:8]), bytes.Clone(o.head)
+	o.id, o.tail = newOutputID(), bytes.Clone(o.head)
 	if os.MkdirAll(o.store.Dir, disk.DirMode) == nil {
 		o.file, _ = os.OpenFile(filepath.Join(o.store.Dir, o.id), os.O_WRONLY|os.O_CREATE|os.O_EXCL, disk.FileMode)
 	}

@@ -57,6 +57,8 @@ type Effects struct {
 	Hosts []string
 	// Needs is any access that the fields above do not imply.
 	Needs Access
+	// Confirm is a reason to ask the user, whatever the profile and the rules allow.
+	Confirm string
 	// Waits marks a call that is repeated on purpose until something else ends.
 	Waits bool
 	// Alone keeps an action that needs no access from overlapping its neighbours.

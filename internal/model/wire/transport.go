@@ -25,23 +25,29 @@ type Post func(ctx context.Context, middleware Middleware) (*http.Response, erro
 
 // OpenAI posts to a path below the endpoint with the OpenAI SDK.
 func OpenAI(endpoint model.Endpoint, path string) Post {
-	// The SDK's constructor would read keys from the environment and link every service.
-	sdk := openai.Client{Options: []option.RequestOption{
-		option.WithBaseURL(endpoint.BaseURL),
-		option.WithHTTPClient(Client(endpoint)),
-		option.WithMaxRetries(0),
-	}}
-	switch {
-	case endpoint.APIKey == "":
-	case endpoint.Info.Provider == "azure":
-		sdk.Options = append(sdk.Options, option.WithHeader("Api-Key", endpoint.APIKey))
-	default:
-		sdk.Options = append(sdk.Options, option.WithAPIKey(endpoint.APIKey))
-	}
+	sdk := openai.Client{Options: OpenAIOptions(endpoint)}
 	return func(ctx context.Context, middleware Middleware) (res *http.Response, err error) {
 		err = sdk.Post(ctx, path, nil, &res, option.WithMiddleware(middleware))
 		return res, err
 	}
+}
+
+// OpenAIOptions stand in for the SDK's constructor, which would read keys from
+// the environment and link every service.
+func OpenAIOptions(endpoint model.Endpoint) []option.RequestOption {
+	options := []option.RequestOption{
+		option.WithBaseURL(endpoint.BaseURL),
+		option.WithHTTPClient(Client(endpoint)),
+		option.WithMaxRetries(0),
+	}
+	switch {
+	case endpoint.APIKey == "":
+	case endpoint.Info.Provider == "azure":
+		options = append(options, option.WithHeader("Api-Key", endpoint.APIKey))
+	default:
+		options = append(options, option.WithAPIKey(endpoint.APIKey))
+	}
+	return options
 }
 
 // Client returns the endpoint's client, made to follow no redirect: one could
