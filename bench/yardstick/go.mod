@@ -1,0 +1,3 @@
+module belay/bench/yardstick
+
+go 1.26
