@@ -63,6 +63,8 @@ linters:
             - {pkg: belay/internal/worktree, desc: it is a higher layer}
             - {pkg: belay/internal/board, desc: it is a higher layer}
             - {pkg: belay/internal/mcp, desc: it is a higher layer}
+            - {pkg: belay/internal/hook, desc: it is a higher layer}
+            - {pkg: belay/internal/trace, desc: it is a higher layer}
         services:
           files: ["**/internal/{workspace,git,trust,secret,config,store,event,proc,disk}/**", "!$test", "!**/internal/tool/**"]
           deny:

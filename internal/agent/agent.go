@@ -25,6 +25,7 @@ type Agent struct {
 
 	mu       sync.Mutex
 	steering []event.UserMessage
+	halt     context.CancelCauseFunc
 }
 
 // Hooks join a feature to the turn. Any of them may be nil.
@@ -75,12 +76,26 @@ func (a *Agent) Attempt(ctx context.Context, task Task) (event.TurnEnded, error)
 		ctx, cancel = context.WithTimeoutCause(ctx, task.Timeout, limitf("the time limit of %s was reached (--timeout)", task.Timeout))
 		defer cancel()
 	}
+	ctx, halt := context.WithCancelCause(ctx)
+	defer halt(nil)
+	a.mu.Lock()
+	a.halt = halt
+	a.mu.Unlock()
 	t := &turn{Agent: a, Task: task, model: task.Budget.Meter(task.Model)}
 	err := t.work(ctx)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	return t.end(context.WithoutCancel(ctx), err), err
+}
+
+// Halt ends the running turn, if there is one, as denied for a reason.
+func (a *Agent) Halt(reason string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.halt != nil {
+		a.halt(stop{event.Denied, reason})
+	}
 }
 
 // Steer has the model read message before its next step.

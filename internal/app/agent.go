@@ -6,12 +6,14 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"belay/internal/agent"
 	"belay/internal/checkpoint"
 	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/gate"
+	"belay/internal/hook"
 	"belay/internal/mcp"
 	"belay/internal/memory"
 	"belay/internal/proc"
@@ -20,6 +22,7 @@ import (
 	"belay/internal/session"
 	"belay/internal/tool"
 	"belay/internal/tool/shell"
+	"belay/internal/trace"
 )
 
 // Start says which session an [Agent] works on, and who watches.
@@ -51,6 +54,8 @@ type Agent struct {
 	choice  choice
 	budget  agent.Budget
 	servers []*mcp.Server
+	hooks   *hook.Set
+	tracer  atomic.Pointer[trace.Tracer]
 	sandbox *sandbox.Sandbox
 	// unconfined takes the sandbox's place when the user does without it.
 	unconfined *proc.Local
@@ -92,13 +97,15 @@ func wiring() []wire {
 		{(*Agent).wireTools, everyAgent},
 		{(*Agent).wireEvidence, everyAgent},
 		{(*Agent).wireWeb, everyAgent},
-		{(*Agent).wireMCP, topOnly},
+		{(*Agent).wireMCP, everyAgent},
 		{(*Agent).wireMemory, everyAgent},
 		{(*Agent).wireChildren, topOnly},
 		{(*Agent).wireOpening, everyAgent},
 		{(*Agent).wireInstructions, everyAgent},
 		{(*Agent).wireSkills, everyAgent},
 		{(*Agent).wireBriefing, topOnly},
+		{(*Agent).wireHooks, everyAgent},
+		{(*Agent).wireTrace, everyAgent},
 		{(*Agent).wireTrust, topOnly},
 		{(*Agent).wireContextReport, topOnly},
 	}

@@ -67,7 +67,10 @@ func (a *Agent) cast(ctx context.Context, r role.Role) (c casting, err error) {
 }
 
 // childTool returns the parent's tool of that name, if a child can have one like it.
-func (a *Agent) childTool(_ context.Context, name string) (tool.Tool, error) {
+func (a *Agent) childTool(ctx context.Context, name string) (tool.Tool, error) {
+	if err := a.Tools.Await(ctx, name); err != nil {
+		return tool.Tool{}, err
+	}
 	t, known := a.Tools.Lookup(name)
 	switch {
 	case name == "task" || name == "run_workflow" || name == "list_agents" || known && strings.HasSuffix(name, "_agent"):

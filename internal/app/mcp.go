@@ -30,6 +30,10 @@ const sharedServerFile = ".mcp.json"
 
 // wireMCP makes the pool, which children share, and gives this agent the servers that are on.
 func (a *Agent) wireMCP() error {
+	if a.child != nil {
+		a.MCP = a.child.parent.MCP
+		return a.UseServers(a.Options.Servers...)
+	}
 	configured, err := a.configuredServers(a.Settings)
 	if err != nil {
 		a.Session.Emit(event.Warnf("%v", err))

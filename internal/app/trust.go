@@ -20,6 +20,7 @@ func (p *Project) trustSources() []trust.Source {
 		p.skillItems,
 		p.roleItems,
 		p.serverItems,
+		p.hookItems,
 	}
 }
 

@@ -29,6 +29,7 @@ func (ui *interactive) commands() []tui.Command {
 			ui.offer("tools", "List the tools that the model can call"),
 			ui.offer("mcp", "List, add or remove MCP servers"),
 			ui.offer("worktree", "List, create or finish worktrees"),
+			traceCommand(),
 			ui.offer("config", "Show or change the settings for later sessions"),
 			ui.offer("whoami", "Show which model answers, and with which key"),
 			ui.offer("doctor", "Check the model, the sandbox and the settings"),

@@ -197,6 +197,9 @@ func fromText(text string, f field) hujson.Value {
 	if t.Kind() == reflect.String {
 		return quoted
 	}
+	if on, err := strconv.ParseBool(text); err == nil && t.Kind() == reflect.Bool {
+		return hujson.Value{Value: hujson.Bool(on)}
+	}
 	node, err := hujson.Parse([]byte(text))
 	isList := err == nil && node.Value.Kind() == '['
 	switch {

@@ -35,6 +35,8 @@ type MCPServer struct {
 type MCPOAuth struct {
 	ClientID     string `json:"clientId,omitempty"`
 	ClientSecret string `json:"clientSecret,omitempty" secret:"true"`
+	// ClientCredentials signs in as the client itself, with no user and no browser.
+	ClientCredentials bool `json:"clientCredentials,omitempty"`
 	// ClientMetadataURL is the address of a client ID metadata document.
 	ClientMetadataURL string `json:"clientMetadataUrl,omitempty"`
 	CallbackPort      int    `json:"callbackPort,omitempty" max:"65535"`

@@ -36,6 +36,8 @@ type Settings struct {
 	Web         Web                  `json:"web,omitzero"`
 	Worktree    Worktree             `json:"worktree,omitzero"`
 	MCPServers  map[string]MCPServer `json:"mcpServers,omitempty" trust:"required"`
+	Hooks       Hooks                `json:"hooks,omitempty" trust:"required" merge:"append"`
+	Trace       bool                 `json:"trace,omitempty" env:"BELAY_TRACE" trust:"required"`
 }
 
 // Limits bound one turn. Zero cost or time is no limit.

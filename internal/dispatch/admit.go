@@ -37,17 +37,38 @@ func (d *Denial) Error() string { return "Denied. " + d.Reason }
 
 func (d *Dispatcher) admit(ctx context.Context, call event.Call) admitted {
 	c := admitted{Call: call, request: gate.Request{Tool: call.Name}}
-	if c.refusal = recovering(func() error { return d.prepare(ctx, &c) }); c.refusal == nil {
-		c.outside, c.refusal = d.authorize(ctx, c.request, c.action.Preview)
-	}
+	c.refusal = recovering(func() error {
+		decision, err := d.judge(ctx, &c, nil)
+		if err == nil && decision.Revision != nil {
+			decision, err = d.judge(ctx, &c, decision.Revision)
+		}
+		if err != nil {
+			return err
+		}
+		c.outside = decision.Outside
+		return d.enforce(ctx, c.request, decision, c.action.Preview)
+	})
 	return c
 }
 
-func (d *Dispatcher) prepare(ctx context.Context, c *admitted) error {
+// judge prepares a call, as a check has revised it if one has, and asks the gate.
+func (d *Dispatcher) judge(ctx context.Context, c *admitted, revision *gate.Finding) (gate.Decision, error) {
+	call := c.Call
+	if revision != nil {
+		call.Name, call.Arguments = c.request.Tool, string(revision.Arguments)
+	}
+	if err := d.prepare(ctx, c, call); err != nil {
+		return gate.Decision{}, err
+	}
+	c.request.CallID, c.request.Revised = c.ID, revision
+	return d.Gate.Decide(ctx, c.request), nil
+}
+
+func (d *Dispatcher) prepare(ctx context.Context, c *admitted, call event.Call) error {
 	if c.CutOff {
 		return errors.New("not run: the output limit cut this call off. Send it in smaller pieces, such as a short file and then edits that add to it")
 	}
-	name, arguments, err := unwrap(c.Name, json.RawMessage(cmp.Or(strings.TrimSpace(c.Arguments), "{}")))
+	name, arguments, err := unwrap(call.Name, json.RawMessage(cmp.Or(strings.TrimSpace(call.Arguments), "{}")))
 	if err != nil {
 		return err
 	}
@@ -68,19 +89,17 @@ func (d *Dispatcher) prepare(ctx context.Context, c *admitted) error {
 // Authorize puts something that is not a call of its own, such as a running
 // command's wish to reach a host, through the gate. A refusal is a [*Denial].
 func (d *Dispatcher) Authorize(ctx context.Context, request gate.Request) error {
-	_, err := d.authorize(ctx, request, nil)
-	return err
+	return d.enforce(ctx, request, d.Gate.Decide(ctx, request), nil)
 }
 
-func (d *Dispatcher) authorize(ctx context.Context, request gate.Request, preview func() string) (outside bool, err error) {
-	decision := d.Gate.Decide(ctx, request)
+func (d *Dispatcher) enforce(ctx context.Context, request gate.Request, decision gate.Decision, preview func() string) error {
 	switch decision.Verdict {
 	case gate.Allow:
-		return decision.Outside, nil
+		return nil
 	case gate.Ask:
-		return decision.Outside, d.approve(ctx, request, decision, preview)
+		return d.approve(ctx, request, decision, preview)
 	}
-	return false, &Denial{decision.Reason, event.Denial{Flag: decision.Flag}}
+	return &Denial{decision.Reason, event.Denial{Flag: decision.Flag}}
 }
 
 func (d *Dispatcher) approve(ctx context.Context, request gate.Request, decision gate.Decision, preview func() string) error {

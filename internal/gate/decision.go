@@ -15,11 +15,15 @@ import (
 
 // A Request is one call to judge.
 type Request struct {
+	// CallID and Arguments are unset for what is not a call of its own.
+	CallID    string
 	Tool      string
 	Arguments json.RawMessage
 	Effects   tool.Effects
 	// Script is Effects.Command, parsed. The gate fills it in for its checks.
 	Script cmdline.Script
+	// Revised is the [Decision.Revision] that these arguments came from. It still counts.
+	Revised *Finding
 }
 
 // A Verdict says what happens to a call. A greater one is stricter.
@@ -34,7 +38,7 @@ const (
 
 func (v Verdict) String() string { return [...]string{"allow", "ask", "deny"}[v] }
 
-// A Finding is one objection to a call. One that allows changes nothing.
+// A Finding is one objection to a call. One that allows lifts no other, unless it Vouches.
 type Finding struct {
 	Verdict Verdict
 	// Reason says why, and what to try, in a sentence for the model and the user.
@@ -43,6 +47,10 @@ type Finding struct {
 	Flags []string
 	// Rules would lift an [Ask] for good. Without any, "always" is not on offer.
 	Rules []string
+	// Vouches lifts, for this call, the questions that an allow rule would.
+	Vouches bool
+	// Arguments are to replace the call's.
+	Arguments json.RawMessage
 }
 
 // A Check examines a call. An error denies it.
@@ -59,6 +67,8 @@ type Decision struct {
 	Rules []string
 	// Outside is set for a command that runs outside the sandbox.
 	Outside bool
+	// Revision is set when the call is to be prepared and judged again, with its Arguments.
+	Revision *Finding
 }
 
 // decide lets the strictest findings speak. With nobody to ask, a question is a denial.

@@ -113,7 +113,15 @@ func (g *Gate) Decide(ctx context.Context, request Request) Decision {
 		}
 		j.findings = append(j.findings, findings...)
 	}
+	revised := revision(j.findings)
+	if request.Revised != nil {
+		j.findings, revised = append(j.findings, *request.Revised), nil
+	}
+	if j.profile != ReadOnly {
+		j.findings = withoutVouched(j.findings)
+	}
 	decision := decide(j.findings, g.options.Interactive)
+	decision.Revision = revised
 	decision.Outside = j.outside && decision.Verdict != Deny
 	return decision
 }

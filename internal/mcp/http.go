@@ -21,16 +21,20 @@ type authenticator struct {
 	name    string
 	origin  *url.URL
 	headers map[string]string
-	// login is nil when a header carries the credential.
-	login *loginFile
+	// At most one of these is set, and neither when a header carries the credential.
+	login   *loginFile
+	machine *machine
 }
 
 func (s *Server) httpClient(d Definition) *http.Client {
 	origin, _ := url.Parse(d.URL) // Check has passed it
 	a := &authenticator{name: d.Name, origin: origin, headers: d.Headers, login: s.loginFile(d)}
+	if d.OAuth.ClientCredentials {
+		a.login, a.machine = nil, &machine{client: d.OAuth, masker: s.options.Masker}
+	}
 	for name := range d.Headers {
 		if strings.EqualFold(name, "Authorization") {
-			a.login = nil
+			a.login, a.machine = nil, nil
 		}
 	}
 	return &http.Client{Transport: a}
@@ -39,6 +43,9 @@ func (s *Server) httpClient(d Definition) *http.Client {
 func (a *authenticator) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Scheme != a.origin.Scheme || !strings.EqualFold(request.URL.Host, a.origin.Host) {
 		return nil, reason("it pointed to another address; if that is right, put it in the settings")
+	}
+	if a.machine != nil {
+		return a.sendAsMachine(request)
 	}
 	if a.login == nil {
 		return a.send(request, "")
@@ -49,7 +56,7 @@ func (a *authenticator) RoundTrip(request *http.Request) (*http.Response, error)
 	}
 	response, err := a.send(request, token)
 	if err == nil && response.StatusCode == http.StatusUnauthorized && token != "" {
-		response, err = a.resend(request, response, token)
+		response, err = a.resend(request, response, func() (string, error) { return a.login.token(request.Context(), token) })
 	}
 	if err != nil {
 		return nil, err
@@ -62,9 +69,17 @@ func (a *authenticator) RoundTrip(request *http.Request) (*http.Response, error)
 	return response, nil
 }
 
+func (a *authenticator) sendAsMachine(request *http.Request) (*http.Response, error) {
+	response, err := a.send(request, a.machine.current())
+	if err != nil || response.StatusCode != http.StatusUnauthorized {
+		return response, err
+	}
+	return a.resend(request, response, func() (string, error) { return a.machine.signIn(request, response) })
+}
+
 // resend tries once more with a fresh token. A request that was refused for its token did nothing.
-func (a *authenticator) resend(request *http.Request, refusal *http.Response, rejected string) (*http.Response, error) {
-	token, err := a.login.token(request.Context(), rejected)
+func (a *authenticator) resend(request *http.Request, refusal *http.Response, renew func() (string, error)) (*http.Response, error) {
+	token, err := renew()
 	if err == nil && token == "" {
 		return refusal, nil
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
+
+	"belay/internal/config"
 )
 
 const loginTimeout = 5 * time.Minute
@@ -27,6 +29,9 @@ func (s *Server) Login(ctx context.Context, visit func(address string)) error {
 	}
 	if d.URL == "" {
 		return errors.New(`a server that runs as a command has no sign-in; give it its key under "env"`)
+	}
+	if d.OAuth.ClientCredentials {
+		return s.Reconnect(ctx)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, loginTimeout, reason("nobody signed in within "+loginTimeout.String()))
 	defer cancel()
@@ -74,24 +79,30 @@ func (f *flow) config() *auth.AuthorizationCodeHandlerConfig {
 	if oauth.CallbackPort != 0 {
 		redirect = fmt.Sprintf("http://localhost:%d/callback", oauth.CallbackPort) // as such clients are usually registered
 	}
-	config := &auth.AuthorizationCodeHandlerConfig{
+	handling := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL: redirect, AuthorizationCodeFetcher: f.fetchCode, NewTokenSource: f.store, ScopeFilter: f.scopes,
-		RequestRefreshToken: true, AcceptUnadvertisedIss: true, Client: &http.Client{Timeout: startTimeout},
+		PreregisteredClient: registeredClient(oauth), RequestRefreshToken: true, AcceptUnadvertisedIss: true, Client: &http.Client{Timeout: startTimeout},
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
 			ClientName: "belay", RedirectURIs: []string{redirect}, GrantTypes: []string{"authorization_code", "refresh_token"},
 			ResponseTypes: []string{"code"}, TokenEndpointAuthMethod: "none",
 		}},
 	}
 	if oauth.ClientMetadataURL != "" {
-		config.ClientIDMetadataDocumentConfig = &auth.ClientIDMetadataDocumentConfig{URL: oauth.ClientMetadataURL}
+		handling.ClientIDMetadataDocumentConfig = &auth.ClientIDMetadataDocumentConfig{URL: oauth.ClientMetadataURL}
 	}
-	if oauth.ClientID != "" {
-		config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: oauth.ClientID}
-		if oauth.ClientSecret != "" {
-			config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: oauth.ClientSecret}
-		}
+	return handling
+}
+
+// registeredClient returns nil unless the settings name a client.
+func registeredClient(oauth config.MCPOAuth) *oauthex.ClientCredentials {
+	if oauth.ClientID == "" {
+		return nil
 	}
-	return config
+	client := &oauthex.ClientCredentials{ClientID: oauth.ClientID}
+	if oauth.ClientSecret != "" {
+		client.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: oauth.ClientSecret}
+	}
+	return client
 }
 
 // scopes keeps those granted before, so that asking for more loses none.

@@ -15,6 +15,8 @@ import (
 	"belay/internal/testkit/mcpkit"
 )
 
+const clientSecret = "made-up-client-secret"
+
 // A guarded site is a server behind an authorization server whose refresh tokens work once.
 type guarded struct {
 	url             string
@@ -37,7 +39,8 @@ func newGuarded(t *testing.T, transport string) *guarded {
 	mux.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		if r.FormValue("resource") != g.url+"/mcp" || r.FormValue("code") != "granted" && r.FormValue("refresh_token") != g.refresh {
+		_, password, _ := r.BasicAuth()
+		if password != clientSecret && (r.FormValue("resource") != g.url+"/mcp" || r.FormValue("code") != "granted" && r.FormValue("refresh_token") != g.refresh) {
 			reply(w, http.StatusBadRequest, `{"error":"invalid_grant"}`)
 			return
 		}
@@ -102,5 +105,20 @@ func TestSigningInLastsAcrossSessionsAndRefreshes(t *testing.T) {
 			must(t, later.Logout())
 			wantError(t, session().Await(ctx), "sign in")
 		})
+	}
+}
+
+func TestAClientSignsInByItselfAndAgainWhenItsTokenEnds(t *testing.T) {
+	site, ctx := newGuarded(t, "http"), t.Context()
+	client := func(secret string) *Server {
+		return newServer(t, config.MCPServer{URL: site.url + "/mcp", OAuth: config.MCPOAuth{ClientID: "c1", ClientSecret: secret, ClientCredentials: true}})
+	}
+	wantError(t, client("made-up-and-wrong").Await(ctx), "gave no token")
+	s := client(clientSecret)
+	for range 2 {
+		wantText(t, "echo: in")(s.Call(ctx, "echo", text("in")))
+		if token := site.revoke(&site.access); s.options.Masker.Mask(token) == token {
+			t.Error("the token is not masked")
+		}
 	}
 }

@@ -79,6 +79,7 @@ func conformingClient(address string) (status int) {
 	}
 	_ = json.Unmarshal([]byte(os.Getenv("MCP_CONFORMANCE_CONTEXT")), &given)
 	oauth := config.MCPOAuth{ClientID: given.ID, ClientSecret: given.Secret, ClientMetadataURL: "https://conformance-test.local/client-metadata.json"}
+	oauth.ClientCredentials = strings.Contains(os.Getenv("MCP_CONFORMANCE_SCENARIO"), "client-credentials")
 	options := optionsIn(dir)
 	options.Ask = func(_ context.Context, q event.Question) (event.Answer, error) {
 		return event.Answer{Text: q.Choices[len(q.Choices)-2]}, nil // go on, with the defaults

@@ -69,6 +69,9 @@ func (st Store) claimID() (string, error) {
 
 func isUserMessage(h event.Header) bool { return h.Kind == event.UserMessage{}.Kind() }
 
+// LogPath returns the file that holds a session's log.
+func (st Store) LogPath(id string) string { return filepath.Join(st.Dir, id, logName) }
+
 // Resume opens a session to go on with it, and says how many lines of its log
 // were unreadable. Only one process at a time can.
 func (st Store) Resume(id string) (s *Session, damaged int, err error) { return st.open(id, 0) }

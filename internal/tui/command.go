@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"belay/internal/mcp"
 	"belay/internal/tui/styled"
 	"belay/internal/tui/transcript"
 )
@@ -58,7 +59,7 @@ func converse(ctx context.Context, c *Console, line string) error {
 	if err != nil {
 		return err
 	}
-	if name, _ := slashName(line); name != "" && !isSkill {
+	if name, _ := slashName(line); name != "" && !isSkill && !strings.HasPrefix(name, mcp.Prefix) {
 		return fmt.Errorf("there is no command /%s; /help lists them, and a space before the slash sends it as a message", name)
 	}
 	return c.Turn(ctx, text)
@@ -71,11 +72,14 @@ func (c *Console) commandNames() (names []string) {
 	return names
 }
 
-// skillCommands describes the skills' own commands. It reads files.
+// skillCommands describes the skills' own commands and the MCP servers' prompts. It reads files.
 func (c *Console) skillCommands() (commands []Command) {
 	skills, _ := c.Agent().Skills().Commands(c.commandNames()) // /skills reports the clashes
 	for _, s := range skills {
 		commands = append(commands, Command{Name: s.Command, Args: string(s.ArgumentHint), Help: string(s.Description)})
+	}
+	for _, p := range c.Agent().ServerPrompts() {
+		commands = append(commands, Command{Name: p.Command, Args: p.Usage(), Help: p.Description})
 	}
 	return commands
 }

@@ -23,6 +23,9 @@ type interpreter struct {
 
 func (i interpreter) argv(script string) []string { return append(slices.Clip(i.prefix), script) }
 
+// Argv returns the arguments with which the shell runs a script.
+func (s *Shell) Argv(script string) []string { return s.interpreter.argv(script) }
+
 func posix(name, program string) interpreter {
 	return interpreter{name: name, prefix: []string{program, "-c", "--"}, linger: "trap wait EXIT; "}
 }

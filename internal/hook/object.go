@@ -1,0 +1,64 @@
+package hook
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"strconv"
+	"strings"
+)
+
+// An object is JSON whose members are passed on unread.
+type object map[string]json.RawMessage
+
+// parseObject takes anything but an object for an empty one.
+func parseObject(data json.RawMessage) object {
+	var o object
+	if json.Unmarshal(data, &o) != nil || o == nil {
+		return object{}
+	}
+	return o
+}
+
+func (o object) encode() json.RawMessage { return encode(o) }
+
+// encode leaves <, > and & as they are, since some scripts search the raw text for them.
+func encode[T any](value T) json.RawMessage {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // every raw member has been parsed before
+	return bytes.TrimSpace(data.Bytes())
+}
+
+func (o object) with(key, value string) object {
+	o = maps.Clone(o)
+	o[key] = encode(value)
+	return o
+}
+
+func (o object) rename(from, to string) {
+	if value, ok := o[from]; ok {
+		delete(o, from)
+		o[to] = value
+	}
+}
+
+func (o object) text(key string) (text string) {
+	_ = json.Unmarshal(o[key], &text)
+	return text
+}
+
+// number also reads one that a model has put in quotes.
+func (o object) number(key string) float64 {
+	n, _ := strconv.ParseFloat(strings.Trim(string(o[key]), `"`), 64)
+	return n
+}
+
+func (o object) takeNumber(key string) (n float64, ok bool) {
+	n = o.number(key)
+	delete(o, key)
+	return n, n > 0
+}
+
+func (o object) setNumber(key string, n float64) { o[key] = strconv.AppendFloat(nil, n, 'f', -1, 64) }
