@@ -66,11 +66,18 @@ func (a *Agent) deferredTools(prefix event.Prefix) event.Context {
 	advertised := func(name string) bool {
 		return slices.ContainsFunc(prefix.Tools, func(spec event.ToolSpec) bool { return spec.Name == name })
 	}
-	var names []string
+	var names, families []string
 	for _, t := range a.Tools.All() {
-		if advertised(dispatch.FindTools) && !advertised(t.Name) && !t.Unlisted && (a.child == nil || a.Gate.Permits(t.Needs)) {
+		switch {
+		case !advertised(dispatch.FindTools) || advertised(t.Name) || a.child != nil && !a.Gate.Permits(t.Needs):
+		case !t.Unlisted:
 			names = append(names, t.Name)
+		case t.Family != "" && !slices.Contains(families, t.Family):
+			families = append(families, t.Family)
 		}
+	}
+	if families != nil {
+		names = append(names, "and these families:", strings.Join(families, " "))
 	}
 	return event.Context{Source: "more-tools", Text: strings.Join(names, " "), Pinned: true}
 }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"belay/internal/proc"
+	"belay/internal/tool"
 	"belay/internal/tool/shell"
 	"belay/internal/tool/vcs"
 )
@@ -16,5 +17,5 @@ func (a *Agent) addCommandTools() {
 	})
 	a.onClose(a.Shell.Close)
 	a.Tools.Add(a.Shell.Tools()...)
-	a.Tools.Add(vcs.Tools(a.Workspace, a.Local, a.Shell)...)
+	a.Tools.Add(tool.InFamily("git", vcs.Tools(a.Workspace, a.Local, a.Shell))...)
 }

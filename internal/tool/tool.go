@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"belay/internal/event"
@@ -22,11 +23,22 @@ type Tool struct {
 	Needs Access
 	// Unlisted keeps the name out of the opening context: a search or a hint leads to it.
 	Unlisted bool
+	// Family is the word that stands in the opening context for a group of unlisted tools. See [InFamily].
+	Family string
 	// Schema returns the JSON Schema of the arguments.
 	Schema func() json.RawMessage
 	// Prepare checks the arguments and changes nothing. Its error, like Run's,
 	// becomes a failed result: word it so that the model knows what to try.
 	Prepare func(ctx context.Context, arguments json.RawMessage) (Action, error)
+}
+
+// InFamily returns tools for which the opening context has one word in place of
+// their names, but for those that it lists. A search for the word finds them all.
+func InFamily(word string, tools []Tool, listed ...string) []Tool {
+	for i, t := range tools {
+		tools[i].Family, tools[i].Unlisted = word, !slices.Contains(listed, t.Name)
+	}
+	return tools
 }
 
 // Spec returns the tool as a model is told of it.

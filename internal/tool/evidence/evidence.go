@@ -29,18 +29,14 @@ type Options struct {
 
 // Tools returns the evidence tools.
 func Tools(o Options) []tool.Tool {
-	tools := []tool.Tool{
+	return tool.InFamily("evidence", []tool.Tool{
 		tool.New("scan_secrets", "Scan files for leaked secrets: keys, tokens, passwords, credentials. Gives places, never values.", 0, o.scan),
-		tool.New("inspect_artifact", "Identify any file, also a binary: type, size, hashes (checksums), entropy. See also hex_dump, extract_strings.", 0, o.inspect),
-		tool.New("hex_dump", "Show bytes of a binary file in hex.", 0, o.hexDump),
+		tool.New("inspect_artifact", "Identify any file, also a binary: type, size, hashes (SHA256 and other checksums), entropy. See also hex_dump, extract_strings.", 0, o.inspect),
+		tool.New("hex_dump", "Show bytes of a binary file as a hexdump.", 0, o.hexDump),
 		tool.New("extract_strings", "List the printable strings in a binary file, with their offsets.", 0, o.extractStrings),
 		tool.New("file_timeline", "List files by modification time: the most recently changed first.", 0, o.timeline),
 		tool.Simple("list_processes", "List the running processes of this machine.", tool.Shell, o.listProcesses),
-	}
-	for i := 2; i < len(tools); i++ {
-		tools[i].Unlisted = true
-	}
-	return tools
+	}, "scan_secrets")
 }
 
 // reading returns the action that reads one file or folder.

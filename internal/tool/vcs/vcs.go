@@ -36,12 +36,12 @@ type tools struct {
 func Tools(ws *workspace.Workspace, runner proc.Runner, sh *shell.Shell) []tool.Tool {
 	t := tools{workspace: ws, git: git.New(runner, ws.Root()), shell: sh}
 	return []tool.Tool{
-		reader("git_status", "Show the git branch and the changed, staged and untracked files.", t.status),
+		reader("git_status", "Show the git branch and the uncommitted files: changed, staged and untracked.", t.status),
 		reader("git_diff", "Show git changes as a diff: unstaged, staged, or since a commit.", t.diff),
 		reader("git_log", "List git commits: the history of a branch, a range or a path.", t.log),
-		reader("git_show", "Show a git commit with its diff, or a file as it was in a commit.", t.show),
+		reader("git_show", "Show a git commit with its diff, or a file as it was at an old revision.", t.show),
 		reader("git_blame", "Show which git commit and author last changed each line of a file.", t.blame),
-		reader("git_worktree_summary", "Sum up the git work tree: branch, distance from upstream, counts of dirty files and lines.", t.summary),
+		reader("git_worktree_summary", "Sum up the git work tree: branch, commits ahead of and behind upstream, counts of dirty files and lines.", t.summary),
 		tool.New("git_commit", "Commit the named paths, or all changes, to git. Other staged changes stay out. Hooks run.", tool.Write|tool.Shell, t.commit),
 		tool.New("git_push", "Push a git branch to a remote, and set its upstream if it has none. Never forces.", tool.Shell, t.push),
 	}

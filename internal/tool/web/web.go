@@ -35,8 +35,8 @@ type Options struct {
 // Tools returns fetch_url and web_search.
 func Tools(o Options) []tool.Tool {
 	return []tool.Tool{
-		tool.New(fetchName, "Fetch an HTTP(S) URL: a web page comes back as Markdown. Can also send a request to an API.", tool.Network, o.fetch),
-		tool.New(searchName, "Search the web. Gives titles, URLs and snippets.", tool.Network, o.search),
+		tool.New(fetchName, "Fetch (download) an HTTP(S) URL: a web page comes back as Markdown. Like curl, it can also send a request to an API.", tool.Network, o.fetch),
+		tool.New(searchName, "Search the web (the internet, online). Gives titles, URLs and snippets.", tool.Network, o.search),
 	}
 }
 
