@@ -95,6 +95,7 @@ func wiring() []wire {
 		{(*Agent).wireSandbox, topOnly},
 		{(*Agent).wireDispatcher, everyAgent},
 		{(*Agent).wireTools, everyAgent},
+		{(*Agent).wireProjectTools, everyAgent},
 		{(*Agent).wireEvidence, everyAgent},
 		{(*Agent).wireWeb, everyAgent},
 		{(*Agent).wireMCP, everyAgent},

@@ -87,9 +87,14 @@ func (cs caches) isCovered(c cache, overlaid map[string]string) bool {
 	return slices.ContainsFunc(cs.all, func(outer cache) bool { return overlaid[outer.variable] != "" && within(c.dir, outer.dir) })
 }
 
+func (o Options) cacheDir() string { return filepath.Join(o.Store, "cache") }
+
+// CacheDir returns a lasting folder that commands can write to, even when the workspace is read-only.
+func (s *Sandbox) CacheDir() string { return s.options.cacheDir() }
+
 // place returns the rules and variables that give commands each cache.
 func (cs caches) place(overlaid map[string]string) (rules []rule, env proc.Env, err error) {
-	own := filepath.Join(cs.options.Store, "cache")
+	own := cs.options.cacheDir()
 	for _, c := range cs.all {
 		if merged := overlaid[c.variable]; merged != "" {
 			rules = append(rules, rule{c.dir, writable, merged})

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belay/internal/event"
+	"belay/internal/workspace"
 )
 
 // An Export is one session as a package for an audit, an evaluation or a handoff.
@@ -19,9 +20,11 @@ type Export struct {
 	Outcome string      `json:"outcome,omitempty"`
 	Notes   string      `json:"notes,omitempty"`
 	Usage   event.Usage `json:"usage"`
-	// Changed lists the files that the session changed, saved bundles and reports among them.
-	Changed []string      `json:"changed"`
-	Events  []event.Event `json:"events"`
+	// Changed lists the files that the session changed.
+	Changed []string `json:"changed"`
+	// Saved lists the context bundles and verification reports among them.
+	Saved  []string      `json:"saved"`
+	Events []event.Event `json:"events"`
 }
 
 // Export gathers the conversation as it now stands.
@@ -37,6 +40,7 @@ func (s *Session) Export() Export {
 	}
 	slices.Sort(x.Changed)
 	x.Changed = slices.Compact(x.Changed)
+	x.Saved = slices.DeleteFunc(slices.Clone(x.Changed), func(file string) bool { return !workspace.IsSavedDocument(file) })
 	return x
 }
 
@@ -55,7 +59,10 @@ func (x Export) WriteMarkdown(w io.Writer) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "# Session %s\n\n", x.ID)
 	facts := fmt.Sprintf("Workspace: %s\nUsage: %s", x.Workspace, x.Usage)
-	for _, fact := range [][2]string{{"Fork of", x.ForkOf}, {"Outcome", x.Outcome}, {"Notes", x.Notes}, {"Changed", strings.Join(x.Changed, ", ")}} {
+	for _, fact := range [][2]string{
+		{"Fork of", x.ForkOf}, {"Outcome", x.Outcome}, {"Notes", x.Notes},
+		{"Changed", strings.Join(x.Changed, ", ")}, {"Saved", strings.Join(x.Saved, ", ")},
+	} {
 		if fact[1] != "" {
 			facts += "\n" + fact[0] + ": " + fact[1]
 		}

@@ -11,11 +11,22 @@ import (
 const Protected = `.belay .claude .codex .gemini .cursor .opencode .pi .mcp.json opencode.json .crush.json
 	.github/hooks .vscode/tasks.json .vscode/mcp.json .envrc`
 
+// The folders in which the model saves context bundles and verification reports.
+const (
+	BundleDir = ".belay/context"
+	ReportDir = ".belay/reports"
+)
+
+// IsSavedDocument reports whether a path lies in a [BundleDir] or [ReportDir], at any depth.
+func IsSavedDocument(path string) bool {
+	return strings.Contains("/"+path, "/"+BundleDir+"/") || strings.Contains("/"+path, "/"+ReportDir+"/")
+}
+
 // DataIn lists the folders, within the [Protected] one of this name, that hold no settings.
 func DataIn(name string) string {
 	switch name {
 	case ".belay":
-		return "memory specs"
+		return "memory specs context reports"
 	case ".claude", ".opencode":
 		return "worktrees node_modules"
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 	"mvdan.cc/sh/v3/syntax"
 
@@ -92,6 +93,12 @@ func parse(name, text string) (err error) {
 		err = json.Unmarshal([]byte(text), new(json.RawMessage))
 		if at, ok := errors.AsType[*json.SyntaxError](err); ok {
 			err = fmt.Errorf("line %d: %w", edit.LineAt(text, int(max(0, at.Offset-1))), err)
+		}
+	case ".toml":
+		err = toml.Unmarshal([]byte(text), &struct{}{})
+		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := at.Position()
+			err = fmt.Errorf("line %d: %w", line, err)
 		}
 	case ".yaml", ".yml":
 		for documents := yaml.NewDecoder(strings.NewReader(text)); err == nil; {

@@ -212,5 +212,6 @@ func unattended() proc.Env {
 	return git.Unattended().With(
 		"TERM=dumb", "EDITOR=true", "VISUAL=true", "PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat",
 		"GH_PROMPT_DISABLED=1", "DEBIAN_FRONTEND=noninteractive", "PIP_NO_INPUT=1", "PYTHONUNBUFFERED=1",
+		"npm_config_update_notifier=false",
 	)
 }

@@ -11,6 +11,9 @@ import (
 	"belay/internal/tool"
 )
 
+// JobStarted opens the result of a command that goes on in the background.
+const JobStarted = "Started job"
+
 const (
 	maxRunningJobs = 32
 	// outputPoll is how often a wait looks for its text.
@@ -59,7 +62,7 @@ func (s *Shell) startJob(ctx context.Context, call tool.Call, c Command) (tool.R
 		j.outcome = j.wait()
 		close(j.ended)
 	}()
-	return tool.Textf(`Started job %d. Through use_tool: read_job, wait_job or stop_job with {"id":%[1]d}; wait_job also takes "until":"text".`, j.id), nil
+	return tool.Textf(JobStarted+` %d. Through use_tool: read_job, wait_job or stop_job with {"id":%[1]d}; wait_job also takes "until":"text".`, j.id), nil
 }
 
 // Jobs returns every job, oldest first.

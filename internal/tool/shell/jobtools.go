@@ -42,7 +42,7 @@ func (s *Shell) readJob(_ context.Context, args jobArgs) (tool.Action, error) {
 
 func (s *Shell) waitJob(_ context.Context, args waitArgs) (tool.Action, error) {
 	action, err := s.jobAction(args.ID, func(ctx context.Context, j *job) error {
-		ctx, cancel := context.WithTimeout(ctx, cmp.Or(seconds(args.Timeout), defaultTimeout))
+		ctx, cancel := context.WithTimeout(ctx, cmp.Or(Seconds(args.Timeout), defaultTimeout))
 		defer cancel()
 		j.await(ctx, args.Until)
 		return nil

@@ -57,7 +57,7 @@ func New(options Options) *Shell {
 func (s *Shell) Tools() []tool.Tool {
 	description := "Run a " + s.interpreter.name + " command. Each starts afresh in the project root, with no terminal or input. " +
 		"Long output is cut in the middle."
-	return append([]tool.Tool{tool.New("run_shell", description, tool.Shell, s.prepare)}, s.jobTools()...)
+	return append([]tool.Tool{tool.New("run_shell", description, tool.Shell, s.prepare)}, tool.InFamily("jobs", s.jobTools())...)
 }
 
 type runArgs struct {
@@ -75,7 +75,7 @@ func (s *Shell) prepare(_ context.Context, args runArgs) (tool.Action, error) {
 	case len(args.Command) > maxScript:
 		return tool.Action{}, fmt.Errorf("the command is over %d KB; write it to a file and run that", maxScript>>10)
 	}
-	command := Command{Script: args.Command, Timeout: seconds(args.Timeout)}
+	command := Command{Script: args.Command, Timeout: Seconds(args.Timeout)}
 	action := s.Action(command)
 	if args.Background {
 		action.Effects.Timeout = command.Timeout
@@ -84,7 +84,7 @@ func (s *Shell) prepare(_ context.Context, args runArgs) (tool.Action, error) {
 	return action, nil
 }
 
-// seconds reads a model's time limit. Zero stands for the default.
-func seconds(n float64) time.Duration {
+// Seconds reads a model's time limit. Zero stands for the default.
+func Seconds(n float64) time.Duration {
 	return time.Duration(min(max(n, 0), maxTimeout.Seconds()) * float64(time.Second))
 }

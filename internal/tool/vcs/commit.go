@@ -12,6 +12,7 @@ import (
 	"belay/internal/secret"
 	"belay/internal/tool"
 	"belay/internal/tool/shell"
+	"belay/internal/workspace"
 )
 
 // writeTimeout leaves room for hooks that run tests, and for slow networks.
@@ -66,6 +67,8 @@ func checkChanges(changes []git.Change) error {
 			return fmt.Errorf("%s is in conflict; resolve it and git add it first", change.Path)
 		case secret.IsFile(change.Path) && !deleted, secret.IsFile(change.From):
 			return fmt.Errorf("%s may hold secrets, so nothing was committed; name the other paths, or add it to .gitignore", change.Path)
+		case workspace.IsSavedDocument(change.Path) && !deleted:
+			return fmt.Errorf("%s is a saved bundle or report, so nothing was committed; name the other paths, or add its folder to .gitignore", change.Path)
 		}
 	}
 	return nil
