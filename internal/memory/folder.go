@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 	"time"
 
 	"belay/internal/disk"
@@ -70,28 +73,59 @@ func (f *folder) scan() (stamps, error) {
 	if err := f.reachable(); err != nil {
 		return nil, err
 	}
-	dir, err := os.Open(f.dir)
+	root, err := os.OpenRoot(f.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	defer dir.Close()
-	entries, err := dir.ReadDir(watchFrom)
-	if len(entries) == watchFrom {
+	defer root.Close()
+	names, err := namesIn(root, watchFrom)
+	if len(names) == watchFrom {
 		// The watch starts before the listing, so that no change falls between them.
 		f.watch = newWatch(f.dir)
-		entries, err = os.ReadDir(f.dir)
-	} else if len(entries) == 0 {
-		return nil, nil
+		names, err = namesIn(root, 0)
 	}
-	found := make(stamps, len(entries))
-	for _, entry := range entries {
-		if stamp, ok := f.stamp(entry.Name()); ok {
-			found[entry.Name()] = stamp
+	names = slices.DeleteFunc(names, func(name string) bool { return !isMemoryFile(name) })
+	found := make(stamps, len(names))
+	for i, info := range lstatAll(root, names) {
+		if info != nil && info.Mode().IsRegular() {
+			found[names[i]] = f.stampOf(names[i], info)
+		} else if stamp, ok := f.stamp(names[i]); ok {
+			found[names[i]] = stamp
 		}
 	}
 	return found, err
+}
+
+// namesIn returns at most limit names, or all for 0.
+func namesIn(root *os.Root, limit int) ([]string, error) {
+	dir, err := root.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(limit)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	}
+	return names, err
+}
+
+// lstatAll is most of what a new process spends on a large folder, so it uses every core.
+func lstatAll(root *os.Root, names []string) []fs.FileInfo {
+	const share = 1000
+	infos := make([]fs.FileInfo, len(names))
+	var looking sync.WaitGroup
+	for start := 0; start < len(names); start += share {
+		looking.Go(func() {
+			for i := start; i < min(start+share, len(names)); i++ {
+				infos[i], _ = root.Lstat(names[i])
+			}
+		})
+	}
+	looking.Wait()
+	return infos
 }
 
 // stamp returns false when name is not a memory's file.
@@ -103,12 +137,16 @@ func (f *folder) stamp(name string) (int64, bool) {
 	if err != nil || info.IsDir() {
 		return 0, false
 	}
+	return f.stampOf(name, info), true
+}
+
+func (f *folder) stampOf(name string, info fs.FileInfo) int64 {
 	tick := 20 * time.Millisecond
 	if info.ModTime().Nanosecond() == 0 {
 		tick = 2 * time.Second
 	}
 	if time.Since(info.ModTime()).Abs() < tick {
-		return unsettled, true
+		return unsettled
 	}
 	facts := append(append(make([]byte, 0, 256), f.dir...), name...)
 	for _, n := range []int64{info.Size(), info.ModTime().UnixNano(), int64(info.Mode())} {
@@ -116,7 +154,7 @@ func (f *folder) stamp(name string) (int64, bool) {
 	}
 	hash := fnv.New64a()
 	hash.Write(facts)
-	return int64(hash.Sum64()), true
+	return int64(hash.Sum64())
 }
 
 // stat follows the user's own links. A watch cannot see their targets change, so it ends.

@@ -11,14 +11,15 @@ import (
 // The weights of the ranking. docs/memory.md says how they were chosen.
 const (
 	// saturation and lengthBias are BM25's k1 and b.
-	saturation, lengthBias = 1.2, 0.75
+	saturation, lengthBias = 2, 0.75
 	headingWeight          = 3
 	kinWeight              = 0.5
-	passageWeight          = 0.5
-	phraseWeight           = 0.25
+	passageWeight          = 0.2
+	lineWeight             = 0.45
+	phraseWeight           = 0.35
 	dateWeight             = 2
 	// A memory this far from a date in the query gets half of its weight.
-	dateReach = 7 * day
+	dateReach = 14 * day
 	// Age takes at most this share of a score.
 	ageWeight = 0.2
 	// Each citation adds this share, up to maxCitations.
@@ -96,8 +97,8 @@ func (q query) rank(candidates []candidate, now time.Time) (hits []Hit) {
 	}
 	best := 1.0
 	for i, c := range candidates {
-		passage, at := q.bestPassage(c)
-		score := q.bm25(c) + passageWeight*passage + phraseWeight*q.phrases(c) + dateWeight*rarity(timely, q.memories)*timeliness[i]
+		passage, at := c.bestPassage()
+		score := q.bm25(c) + passageWeight*passage + lineWeight*c.strongLines() + phraseWeight*c.phrases() + dateWeight*rarity(timely, q.memories)*timeliness[i]
 		hit := Hit{Memory: c.Memory, Score: score, Line: max(0, c.lines[at].number-1), Relevant: q.isRelevant(c, at) || c.closeness >= relevantCloseness}
 		hits, best = append(hits, hit), max(best, score)
 	}
@@ -194,16 +195,32 @@ func (q query) bm25(c candidate) float64 {
 // passage returns a line and the one after it.
 func (c candidate) passage(at int) []line { return c.lines[at:min(at+2, len(c.lines))] }
 
-// bestPassage finds the two neighbouring lines that cover the most of q.
-func (q query) bestPassage(c candidate) (score float64, at int) {
-	for i := range c.lines {
-		var covered tallyByConcept
-		for _, l := range c.passage(i) {
-			for _, s := range l.spots {
-				covered.see(s.concept, s.inLine)
-			}
+// coverage returns the worth of the concepts that some lines hold between them.
+func coverage(lines []line) float64 {
+	var covered tallyByConcept
+	for _, l := range lines {
+		for _, s := range l.spots {
+			covered.see(s.concept, s.inLine)
 		}
-		if sum := covered.sum(); sum > score {
+	}
+	return covered.sum()
+}
+
+// strongLines is a soft maximum of the lines' coverage: the best one counts in
+// full, and others that come near it add a little.
+func (c candidate) strongLines() float64 {
+	const softness = 2
+	sum := 0.0
+	for i := range c.lines {
+		sum += math.Expm1(coverage(c.lines[i:i+1]) / softness)
+	}
+	return softness * math.Log1p(sum)
+}
+
+// bestPassage finds the two neighbouring lines that cover the most of the query.
+func (c candidate) bestPassage() (score float64, at int) {
+	for i := range c.lines {
+		if sum := coverage(c.passage(i)); sum > score {
 			score, at = sum, i
 		}
 	}
@@ -211,7 +228,7 @@ func (q query) bestPassage(c candidate) (score float64, at int) {
 }
 
 // phrases rewards neighbours in the query that are at most one term apart in a line.
-func (q query) phrases(c candidate) float64 {
+func (c candidate) phrases() float64 {
 	var pairs tallyByConcept
 	for _, l := range c.lines {
 		for i, a := range l.spots {
@@ -247,6 +264,7 @@ func (c candidate) timeliness(dates []words.Date) (best float64) {
 
 // isRelevant asks for one telling word in the heading or two in the best
 // passage, and for more as a longer request makes chance meetings likelier.
+// A phrase in common counts as one more word.
 func (q query) isRelevant(c candidate, at int) bool {
 	var evidence tallyByConcept
 	see := func(lines []line, worth float64) {
@@ -262,5 +280,9 @@ func (q query) isRelevant(c candidate, at int) bool {
 	}
 	see(c.lines[:1], 1)
 	see(c.passage(at), 0.5)
-	return evidence.sum() > 0 && evidence.sum() >= math.Sqrt(float64(q.asked))/2
+	sum := evidence.sum()
+	if c.phrases() > 0 {
+		sum += 0.5
+	}
+	return sum > 0 && sum >= math.Sqrt(float64(q.asked))/2
 }
