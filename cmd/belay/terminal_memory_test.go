@@ -13,6 +13,7 @@ func TestSlashCommandsOfMemory(t *testing.T) {
 		say answered
 		when You pick the lessons
 		say [{"name":"moved","description":"The gateway is on 9000 now","contradicts":"project/ports"}]`)
+	b.env = append(b.env, "BELAY_MEMORY_CAPTURE=")
 	b.write(".belay/memory/ports.md", "---\ndescription: The gateway's port\nscene: networking\n---\nIt is 8443.")
 	s := b.open()
 	for _, step := range [][2]string{

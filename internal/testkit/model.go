@@ -37,9 +37,10 @@ func NewModel(text string) (*Model, error) {
 	return m, nil
 }
 
-// Env returns the variables that point belay at the model.
+// Env returns the variables that point belay at the model. Capturing lessons is
+// off, since its requests would take replies that a script means for the turn.
 func (m *Model) Env() []string {
-	return []string{"BELAY_BASE_URL=" + m.server.URL + "/v1", "BELAY_MODEL=scripted"}
+	return []string{"BELAY_BASE_URL=" + m.server.URL + "/v1", "BELAY_MODEL=scripted", "BELAY_MEMORY_CAPTURE=off"}
 }
 
 // Requests returns those received so far.
