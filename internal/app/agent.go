@@ -118,6 +118,11 @@ func (p *Project) Start(start Start) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p.startOn(s, start, notices)
+}
+
+// startOn wires an agent that works for no other. It closes s if it fails.
+func (p *Project) startOn(s *session.Session, start Start, notices []event.Notice) (*Agent, error) {
 	a := p.newAgent(s, start)
 	a.choice.effort, a.choice.maxSteps, a.budget.MaxCost = p.Settings.Effort, p.Settings.MaxSteps, p.Settings.MaxCost
 	if err := a.wire(); err != nil {

@@ -25,13 +25,13 @@ func childStore(projectDir string) session.Store {
 // A childSpec is all that sets one child apart from another.
 type childSpec struct {
 	casting
+	confinement
 	// Start's Continue is the id of an earlier child's session.
 	Start
-	name     string
+	// name is what the session that it is a child of calls it.
+	name, of string
 	maxSteps int
 	timeout  time.Duration
-	// exempt names the tools that the casting's ceiling does not bound.
-	exempt []string
 	// unstored keeps the child's log in memory.
 	unstored bool
 }
@@ -61,8 +61,7 @@ func (a *Agent) startChild(ctx context.Context, spec childSpec) (*child, error) 
 	c.ctx, c.stop = context.WithCancelCause(ctx)
 	c.agent.child = c
 	c.link(cmp.Or(agent.BudgetOf(ctx), &a.budget))
-	c.inherit()
-	if err := errors.Join(a.children.add(c), c.agent.wire()); err != nil {
+	if err := errors.Join(a.children.add(c), c.wire()); err != nil {
 		c.release()
 		return nil, err
 	}
@@ -83,7 +82,7 @@ func (a *Agent) openChildSession(spec childSpec) (*session.Session, error) {
 	if spec.unstored {
 		return session.InMemory(a.Session.Outputs), nil
 	}
-	return a.ChildSessions().Create(event.SessionStarted{Workspace: a.Root(), ChildOf: a.Session.ID, Name: spec.name})
+	return a.ChildSessions().Create(event.SessionStarted{Workspace: a.Root(), ChildOf: spec.of, Name: spec.name})
 }
 
 // link has the child spend from the parent's budget, and its questions,
@@ -107,13 +106,23 @@ func (c *child) link(budget *agent.Budget) {
 	})
 }
 
-// inherit hands down what the parent's topOnly steps have made.
-func (c *child) inherit() {
+// wire hands down what the parent's topOnly steps have made, and takes the other steps.
+func (c *child) wire() error {
 	a, parent := c.agent, c.parent
 	a.Lifecycle, a.Keeper = parent.Lifecycle, parent.Keeper
 	a.sandbox, a.unconfined = parent.sandbox, parent.unconfined
 	a.Gate = parent.Gate.Child(c.ceiling)
+	if err := c.confine(); err != nil {
+		return err
+	}
 	a.Runner = commandRunner{agent: a, gate: a.Gate}
+	if err := a.wire(); err != nil {
+		return err
+	}
+	if c.dir != "" {
+		a.Dispatcher.Checkpoints = unguarded{}
+	}
+	return nil
 }
 
 // work has the child take one turn. With resumes, text is sent only if what the log holds is not enough.

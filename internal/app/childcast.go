@@ -9,27 +9,22 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/event"
+	"belay/internal/mcp"
 	"belay/internal/model"
 	"belay/internal/role"
 	"belay/internal/tool"
+	"belay/internal/tool/remote"
 	"belay/internal/trust"
 )
 
 // Roles reads the roles as they are now, so an edit needs no restart.
 func (p *Project) Roles() *role.Catalog {
-	return role.Load(p.Home, p.Root(), func(file role.File) bool { return p.Trust.Admit(roleItem(file)) })
+	return role.Load(p.Home, p.Root(), p.admitFile)
 }
 
-func (p *Project) roleItems() (items []trust.Item, _ error) {
-	for _, file := range role.ProjectFiles(p.Root()) {
-		if file.Err == nil {
-			items = append(items, roleItem(file))
-		}
-	}
-	return items, nil
+func (p *Project) roleItems() ([]trust.Item, error) {
+	return fileItems(role.ProjectFiles(p.Root())), nil
 }
-
-func roleItem(file role.File) trust.Item { return trust.Item{Name: file.Path, Content: file.Text} }
 
 // A casting is a role with every name in it looked up. Children may share one.
 type casting struct {
@@ -40,19 +35,29 @@ type casting struct {
 	ceiling tool.Access
 	// briefing is the text of the role and its skills.
 	briefing string
+	// named are the role's own tools.
+	named   []tool.Tool
+	servers []*mcp.Server
+	// skillIndex lists the skills that it can load, unless it has noSkills.
+	skillIndex string
+	noSkills   bool
 }
 
 // cast resolves a role, over which the caller has laid its own choices.
-func (a *Agent) cast(ctx context.Context, r role.Role) (c casting, err error) {
-	c = casting{Role: r, briefing: r.Briefing(), effort: cmp.Or(r.ThinkingLevel, a.Effort())}
+func (a *Agent) cast(ctx context.Context, r role.Role, servers []*mcp.Server) (c casting, err error) {
+	c = casting{Role: r, briefing: r.Briefing(), effort: cmp.Or(r.ThinkingLevel, a.Effort()), servers: servers}
 	c.ceiling = tool.Network | map[role.Access]tool.Access{role.Write: tool.Write, role.Shell: tool.Write | tool.Shell}[r.Access]
 	for _, name := range r.Tools {
-		if _, err := a.childTool(ctx, name); err != nil {
+		t, err := a.childTool(ctx, name, servers)
+		if err != nil {
 			return c, err
 		}
+		c.named = append(c.named, t)
 	}
+	skills := a.Skills()
+	c.skillIndex = skills.ForModel().Index()
 	for _, name := range r.Skills {
-		s, err := a.Skills().Get(name)
+		s, err := skills.Get(name)
 		if err != nil {
 			return c, err
 		}
@@ -67,11 +72,22 @@ func (a *Agent) cast(ctx context.Context, r role.Role) (c casting, err error) {
 }
 
 // childTool returns the parent's tool of that name, if a child can have one like it.
-func (a *Agent) childTool(ctx context.Context, name string) (tool.Tool, error) {
-	if err := a.Tools.Await(ctx, name); err != nil {
+func (a *Agent) childTool(ctx context.Context, name string, servers []*mcp.Server) (tool.Tool, error) {
+	tools := a.Tools
+	for _, server := range a.MCP.Servers {
+		if !server.Owns(name) {
+			continue
+		}
+		if !slices.Contains(servers, server) {
+			return tool.Tool{}, fmt.Errorf(`%s belongs to a server that is off here; a step switches it on with "flags": {%q: true}`, name, server.Name)
+		}
+		tools = &tool.Registry{}
+		tools.AddSource(remote.Source(server))
+	}
+	if err := tools.Await(ctx, name); err != nil {
 		return tool.Tool{}, err
 	}
-	t, known := a.Tools.Lookup(name)
+	t, known := tools.Lookup(name)
 	switch {
 	case name == "task" || name == "run_workflow" || name == "list_agents" || known && strings.HasSuffix(name, "_agent"):
 		return t, fmt.Errorf("a child cannot have the tool %s: children are one level deep", name)
@@ -91,7 +107,7 @@ func (c *child) advertised(info model.Info) (specs []event.ToolSpec) {
 	for _, t := range c.agent.Tools.All() {
 		if t.Name == agent.SubmitResultName {
 			specs = append(specs, t.Spec())
-		} else if slices.Contains(names, t.Name) && (c.ceiling.Has(t.Needs) || slices.Contains(c.exempt, t.Name)) {
+		} else if slices.Contains(names, t.Name) && c.ceiling.Has(t.Needs) {
 			if original, has := c.parent.Tools.Lookup(t.Name); has {
 				t = original
 			}

@@ -67,7 +67,7 @@ func (a *Agent) enlist(ctx context.Context, request childtools.Request, started 
 	}
 	limits := a.Settings.Children
 	c, err := a.startChild(ctx, childSpec{
-		casting: cast, name: started.Name, Start: Start{Continue: started.Session},
+		casting: cast, name: started.Name, of: a.Session.ID, Start: Start{Continue: started.Session},
 		maxSteps: min(limits.MaxSteps, a.MaxSteps()), timeout: time.Duration(limits.TimeoutSeconds) * time.Second,
 	})
 	if err != nil {
@@ -96,7 +96,7 @@ func (a *Agent) castRequest(ctx context.Context, request childtools.Request) (ca
 	if err != nil {
 		return casting{}, err
 	}
-	c, err := a.cast(ctx, r)
+	c, err := a.cast(ctx, r, a.servers)
 	c.briefing += seed
 	return c, err
 }

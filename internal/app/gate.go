@@ -21,25 +21,30 @@ func (a *Agent) wireGate() error {
 	if err != nil {
 		return err
 	}
-	a.Gate, err = gate.New(gate.Options{
+	options := gate.Options{
 		Permissions: permissions, Reload: a.permissionReloader(),
 		Warn: func(err error) {
 			a.Session.Emit(event.Warnf("%v; the permissions in force stay as they were", err))
 		},
 		Access: a.Options.Access, Allow: a.Options.Allow, Remember: a.rememberGrants,
 		Interactive: a.Options.Interactive, Trusted: a.Trusted(), Mode: gate.Mode(a.startingMode()),
-		Root: a.Root(), Home: a.Host.UserHome(), Resolve: a.Workspace.Resolve,
-		Writable:  func() []string { return a.sandbox.Writable() },
-		Protected: func(path string) bool { return a.sandbox.Protects(a.Workspace.Abs(path)) },
-		Sandboxed: a.Sandboxed, SandboxOff: a.Settings.Sandbox.Backend == "off", Undoable: a.Keeper.Covers,
+		Home: a.Host.UserHome(), SandboxOff: a.Settings.Sandbox.Backend == "off", Undoable: a.Keeper.Covers,
 		Git: func(ctx context.Context, dir string, args ...string) (string, error) {
 			return git.New(a.Local, dir).Run(ctx, args...)
 		},
-	})
-	if err != nil {
+	}
+	a.locateGate(&options)
+	if a.Gate, err = gate.New(options); err != nil {
 		return UsageError{err}
 	}
 	return nil
+}
+
+// locateGate tells a gate of this agent's workspace and sandbox.
+func (a *Agent) locateGate(o *gate.Options) {
+	o.Root, o.Resolve, o.Sandboxed = a.Root(), a.Workspace.Resolve, a.Sandboxed
+	o.Writable = func() []string { return a.sandbox.Writable() }
+	o.Protected = func(path string) bool { return a.sandbox.Protects(a.Workspace.Abs(path)) }
 }
 
 // grantsHome holds a settings file of the user's answers for this project,

@@ -32,7 +32,8 @@ const sharedServerFile = ".mcp.json"
 func (a *Agent) wireMCP() error {
 	if a.child != nil {
 		a.MCP = a.child.parent.MCP
-		return a.UseServers(a.Options.Servers...)
+		a.useServers(a.child.servers)
+		return nil
 	}
 	configured, err := a.configuredServers(a.Settings)
 	if err != nil {
@@ -41,7 +42,12 @@ func (a *Agent) wireMCP() error {
 	if a.MCP = (&mcp.Pool{}); len(configured) > 0 {
 		a.openPool(configured)
 	}
-	return a.UseServers(a.Options.Servers...)
+	servers, err := a.MCP.Select(a.Options.Servers...)
+	if err != nil {
+		return UsageError{err}
+	}
+	a.useServers(servers)
+	return nil
 }
 
 func (a *Agent) openPool(configured map[string]configuredServer) {
@@ -95,16 +101,12 @@ func (p *Project) stillTrusted(name string) error {
 	return nil
 }
 
-// UseServers gives this agent the tools of the pool's servers that are on by
-// default, and of the named ones. Call it once, before the first turn.
-func (a *Agent) UseServers(named ...string) (err error) {
-	if a.servers, err = a.MCP.Select(named...); err != nil {
-		return UsageError{err}
-	}
+// useServers gives this agent the tools of some of the pool's servers. Call it once, before the first turn.
+func (a *Agent) useServers(servers []*mcp.Server) {
 	// The model reaches the server that holds the memories only through the memory tools and their approvals.
-	a.servers = slices.DeleteFunc(a.servers, func(s *mcp.Server) bool { return s.Name == a.Settings.Memory.Server })
+	a.servers = slices.DeleteFunc(slices.Clone(servers), func(s *mcp.Server) bool { return s.Name == a.Settings.Memory.Server })
 	if len(a.servers) == 0 {
-		return nil
+		return
 	}
 	for _, server := range a.servers {
 		a.Tools.AddSource(remote.Source(server))
@@ -114,7 +116,6 @@ func (a *Agent) UseServers(named ...string) (err error) {
 	}
 	a.on(agent.Hooks{Before: a.announceServers})
 	a.Dispatcher.Observers = append(a.Dispatcher.Observers, a.passOnServerAdvice)
-	return nil
 }
 
 func (a *Agent) startServers() {

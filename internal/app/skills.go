@@ -15,9 +15,15 @@ import (
 )
 
 func (a *Agent) wireSkills() error {
+	index := func() string { return a.Skills().ForModel().Index() }
+	if c := a.child; c != nil && c.noSkills {
+		return nil
+	} else if c != nil {
+		index = func() string { return c.skillIndex }
+	}
 	a.Tools.Add(skills.Tools(a.Skills)...)
 	a.on(agent.Hooks{Before: func(context.Context, event.UserMessage) error {
-		a.Tell(event.Context{Source: "skills", Text: a.Skills().ForModel().Index(), Pinned: true})
+		a.Tell(event.Context{Source: "skills", Text: index(), Pinned: true})
 		return nil
 	}})
 	return nil

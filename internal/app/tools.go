@@ -18,7 +18,7 @@ func (a *Agent) wireTools() error {
 	a.addCommandTools()
 	a.Tools.Add(a.Dispatcher.Discovery()...)
 	a.Tools.Add(planning.Tools(a.Session, a.asker())...)
-	a.Tools.Add(history.Tools(a.Session, a.Sessions())...)
+	a.Tools.Add(history.Tools(a.Session, a.Sessions(), a.WorkflowRuns())...)
 	if a.start.ResultSchema != nil {
 		submit, err := agent.SubmitResult(a.start.ResultSchema)
 		if err != nil {

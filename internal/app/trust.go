@@ -7,6 +7,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/config"
+	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/trust"
 )
@@ -19,6 +20,7 @@ func (p *Project) trustSources() []trust.Source {
 		p.settingItems,
 		p.skillItems,
 		p.roleItems,
+		p.workflowItems,
 		p.serverItems,
 		p.hookItems,
 	}
@@ -48,6 +50,19 @@ func (p *Project) settingItems() ([]trust.Item, error) {
 	}
 	return items, err
 }
+
+func fileItems(files []disk.File) (items []trust.Item) {
+	for _, file := range files {
+		if file.Err == nil {
+			items = append(items, fileItem(file))
+		}
+	}
+	return items
+}
+
+func fileItem(file disk.File) trust.Item { return trust.Item{Name: file.Path, Content: file.Text} }
+
+func (p *Project) admitFile(file disk.File) bool { return p.Trust.Admit(fileItem(file)) }
 
 func claimItem(claim config.Claim) trust.Item {
 	item := trust.JSONItem("setting "+claim.Key, claim.Value, claim.Shown)

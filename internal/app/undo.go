@@ -37,13 +37,15 @@ func (a *Agent) wireUndo() error {
 				a.Keeper.Prepare()
 			}
 		},
-		Ended: func(context.Context, event.TurnEnded) {
-			if err := a.Keeper.EndTurn(); err != nil {
-				a.Session.Emit(event.Warnf("undo may miss part of this turn: %v", err))
-			}
-		},
+		Ended: func(context.Context, event.TurnEnded) { a.endUndoTurn() },
 	})
 	return nil
+}
+
+func (a *Agent) endUndoTurn() {
+	if err := a.Keeper.EndTurn(); err != nil {
+		a.Session.Emit(event.Warnf("undo may miss part of this turn: %v", err))
+	}
 }
 
 // An UndoRequest is a request for the files, and perhaps for the conversation too.

@@ -40,6 +40,7 @@ func (c *cli) root() *cobra.Command {
 		c.undoCommand(),
 		c.sessionsCommand(),
 		c.toolsCommand(),
+		c.workflowCommand(),
 		c.skillsCommand(),
 		c.memoryCommand(),
 		c.mcpCommand(),

@@ -14,4 +14,6 @@ type Workflow struct {
 	// SubagentExtensions is "all", "none", or the MCP servers that steps are given. Unset is all.
 	SubagentExtensions       Names  `json:"subagentExtensions,omitempty" trust:"required"`
 	SubagentSessionRetention string `json:"subagentSessionRetention,omitempty" default:"all" enum:"all,none" trust:"required"`
+	// ActionSummarizerModel captions what steps are doing. Unset, belay words it alone.
+	ActionSummarizerModel string `json:"actionSummarizerModel,omitempty" trust:"required"`
 }

@@ -6,6 +6,7 @@ func init() {
 	register[WorkflowStarted]()
 	register[PhaseStarted]()
 	register[StepStarted]()
+	register[StepProgress]()
 	register[StepHeld]()
 	register[StepEnded]()
 	register[WorkflowEnded]()
@@ -53,6 +54,14 @@ type StepStarted struct {
 	// Child is the session that works on an agent's step, and Model who answers there.
 	Child string `json:"child,omitempty"`
 	Model string `json:"model,omitempty"`
+}
+
+// StepProgress says what the agent of a step is doing, and what it has consumed so far.
+type StepProgress struct {
+	delta
+	ID     string `json:"id"`
+	Action string `json:"action,omitempty"`
+	Usage  Usage  `json:"usage"`
 }
 
 // StepHeld is an isolated step that has finished, and whose changes wait for
@@ -127,19 +136,26 @@ type WorkflowEnded struct {
 	Status ExecutionStatus `json:"status"`
 	Reason string          `json:"reason,omitempty"`
 	Usage  Usage           `json:"usage"`
+	// Return and Report are set once the run has reached its end.
+	Return json.RawMessage `json:"return,omitempty"`
+	Report string          `json:"report,omitempty"`
+	// FullOutputPath is the file that holds every result and failure.
+	FullOutputPath string `json:"fullOutputPath,omitempty"`
 }
 
 func (WorkflowStarted) Kind() Kind { return "workflow_started" }
 func (PhaseStarted) Kind() Kind    { return "phase_started" }
 func (StepStarted) Kind() Kind     { return "step_started" }
+func (StepProgress) Kind() Kind    { return "step_progress" }
 func (StepHeld) Kind() Kind        { return "step_held" }
 func (StepEnded) Kind() Kind       { return "step_ended" }
 func (WorkflowEnded) Kind() Kind   { return "workflow_ended" }
 
-func (w WorkflowEnded) masked(mask Masker) Body { w.Reason = mask(w.Reason); return w }
+func (s StepProgress) masked(mask Masker) Body { s.Action = mask(s.Action); return s }
 
 // These hold JSON within JSON, so each is masked as a whole.
 func (w WorkflowStarted) masked(mask Masker) Body { return maskedJSON(w, mask) }
+func (w WorkflowEnded) masked(mask Masker) Body   { return maskedJSON(w, mask) }
 func (p PhaseStarted) masked(mask Masker) Body    { return maskedJSON(p, mask) }
 func (s StepHeld) masked(mask Masker) Body        { return maskedJSON(s, mask) }
 func (s StepEnded) masked(mask Masker) Body       { return maskedJSON(s, mask) }

@@ -52,6 +52,9 @@ type Gate struct {
 	// mode and ceiling are this gate's own. The shared lock guards them.
 	mode    Mode
 	ceiling tool.Access
+	// place is the shared options, but for a gate from [Gate.Elsewhere].
+	place     *Options
+	exception *Exception
 }
 
 // shared is what a gate has in common with its children.
@@ -72,6 +75,7 @@ const everything = tool.Write | tool.Shell | tool.Network
 // New returns a gate, or says which rule or name is wrong.
 func New(options Options) (*Gate, error) {
 	g := &Gate{shared: &shared{options: options}, ceiling: everything}
+	g.place = &g.options
 	if err := g.load(options.Permissions); err != nil {
 		return nil, err
 	}
@@ -91,7 +95,7 @@ func New(options Options) (*Gate, error) {
 // Child returns a gate that never holds more than g does at the time, nor more
 // than access. The rules, the profile and the checks stay those of the session.
 func (g *Gate) Child(access tool.Access) *Gate {
-	return &Gate{shared: g.shared, parent: g, mode: g.Mode(), ceiling: access}
+	return &Gate{shared: g.shared, parent: g, mode: g.Mode(), ceiling: access, place: g.place}
 }
 
 // AddCheck has every later call examined by check too, those of children included.
@@ -103,6 +107,11 @@ func (g *Gate) AddCheck(check Check) {
 
 // Decide judges one call.
 func (g *Gate) Decide(ctx context.Context, request Request) Decision {
+	if e := g.exception; e != nil && e.Covers(request) {
+		return g.parent.Decide(ctx, request)
+	} else if e != nil && request.Effects.Access().Has(tool.Write) {
+		return Decision{Verdict: Deny, Reason: e.Reason}
+	}
 	g.reload()
 	j := &judge{policy: g.policy(), request: request}
 	j.examine(ctx)

@@ -4,8 +4,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,57 +19,30 @@ const (
 //go:embed builtin/*.md
 var builtin embed.FS
 
-// A File is a role that has been read and not yet parsed.
-type File struct {
-	// Path is relative to the workspace for a project's role.
-	Path, Text string
-	Err        error
-}
-
 // A Catalog is the roles that are available.
 type Catalog struct {
 	// Roles has each name once: the project's wins over the user's, and that over a built-in one.
 	Roles []Role
 	// Problems are the files that cannot be used.
-	Problems []File
+	Problems []disk.File
 }
 
-// ProjectFiles returns the workspace's role files, trusted or not. None is read through a link.
-func ProjectFiles(workspace string) []File {
-	dir := filepath.Join(workspace, projectDir)
-	files := filesIn(dir)
-	for i, file := range files {
-		files[i].Path = path.Join(projectDir, filepath.Base(file.Path))
-		if resolved, _ := filepath.EvalSymlinks(file.Path); resolved != file.Path {
-			files[i].Text, files[i].Err = "", errors.New("links are not followed")
-		}
-	}
-	return files
-}
-
-func filesIn(dir string) (files []File) {
-	entries, _ := os.ReadDir(dir) // most people have no such folder
-	for _, entry := range entries {
-		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".md") && name[0] != '.' && nameOf(name) != "readme" {
-			file := File{Path: filepath.Join(dir, name)}
-			file.Text, file.Err = disk.ReadBounded(file.Path, maxFileBytes)
-			files = append(files, file)
-		}
-	}
-	return files
+// ProjectFiles returns the workspace's role files, trusted or not.
+func ProjectFiles(workspace string) []disk.File {
+	return disk.ReadProjectFolder(workspace, projectDir, ".md", maxFileBytes)
 }
 
 // Load finds every role. workspace has its links resolved, and a file in it is
 // not even parsed unless admit accepts it. A broken role stops no other.
-func Load(home, workspace string, admit func(File) bool) *Catalog {
+func Load(home, workspace string, admit func(disk.File) bool) *Catalog {
 	c := &Catalog{}
 	entries, _ := builtin.ReadDir("builtin") // embedded files cannot fail to read
 	for _, entry := range entries {
 		text, _ := builtin.ReadFile("builtin/" + entry.Name())
-		c.add(File{Path: entry.Name(), Text: string(text)})
+		c.add(disk.File{Path: entry.Name(), Text: string(text)})
 		c.Roles[len(c.Roles)-1].Path = ""
 	}
-	for _, file := range filesIn(filepath.Join(home, "roles")) {
+	for _, file := range disk.ReadFolder(filepath.Join(home, "roles"), ".md", maxFileBytes) {
 		c.add(file)
 	}
 	for _, file := range ProjectFiles(workspace) {
@@ -88,8 +59,8 @@ func Load(home, workspace string, admit func(File) bool) *Catalog {
 }
 
 // add lets even a broken file hide the role that it was meant to replace, which may have more access.
-func (c *Catalog) add(file File) {
-	c.Roles = slices.DeleteFunc(c.Roles, func(r Role) bool { return r.Name == nameOf(file.Path) })
+func (c *Catalog) add(file disk.File) {
+	c.Roles = slices.DeleteFunc(c.Roles, func(r Role) bool { return r.Name == file.Name() })
 	var r Role
 	if file.Err == nil {
 		r, file.Err = parse(file)
@@ -111,7 +82,7 @@ func (c *Catalog) Get(name string) (Role, error) {
 		known = append(known, fmt.Sprintf("%s (%s)", r.Name, r.Access))
 	}
 	for _, file := range c.Problems {
-		if strings.EqualFold(nameOf(file.Path), name) {
+		if strings.EqualFold(file.Name(), name) {
 			return Role{}, fmt.Errorf("the role %s is not available: %s: %w", name, file.Path, file.Err)
 		}
 	}

@@ -7,10 +7,10 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"belay/internal/disk"
 	"belay/internal/frontmatter"
 )
 
@@ -63,12 +63,8 @@ var childRules string
 // Briefing is what a child in this role is told before its assignment.
 func (r Role) Briefing() string { return strings.TrimSpace(childRules + "\n" + r.Instructions) }
 
-func nameOf(path string) string {
-	return strings.ToLower(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
-}
-
-func parse(file File) (r Role, err error) {
-	r.Name, r.Path = nameOf(file.Path), file.Path
+func parse(file disk.File) (r Role, err error) {
+	r.Name, r.Path = file.Name(), file.Path
 	if r.Name == "" || len(r.Name) > 40 || strings.Trim(r.Name, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
 		return r, errors.New("name the file with up to 40 letters, digits, - and _")
 	}

@@ -49,6 +49,12 @@ func (r *Router) resolve(ctx context.Context, name string) (target, error) {
 	return main, nil
 }
 
+// IsTier reports whether name is that of a tier.
+func (r *Router) IsTier(name string) bool {
+	_, is := tierOf(r.opts.Settings.Tiers, name)
+	return is
+}
+
 func tierOf(tiers config.Tiers, name string) (model string, isTier bool) {
 	model, isTier = map[string]string{"small": tiers.Small, "medium": tiers.Medium, "large": tiers.Large}[name]
 	return model, isTier

@@ -98,6 +98,14 @@ func (st Store) lock(id string) (*flock.Flock, error) {
 	return lock, err
 }
 
+// Busy reports whether a process has the session open.
+func (st Store) Busy(id string) bool {
+	lock := flock.New(filepath.Join(st.Dir, id, "lock"))
+	defer lock.Close()
+	held, err := lock.TryRLock()
+	return err == nil && !held
+}
+
 // View opens a session for reading, even while another process has it.
 func (st Store) View(id string) (*Session, error) {
 	s, _, err := st.load(id, os.O_RDONLY, never)

@@ -4,10 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 
+	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/session"
 )
+
+// aggregateName is the aggregate's id among the journal's outputs.
+const aggregateName = "result.json"
 
 // The bounds of an [Envelope].
 const (
@@ -29,7 +34,26 @@ type Summary struct {
 	Report string          `json:"report,omitempty"`
 	Phases []PhaseCount    `json:"phases"`
 	// Usage counts each request of this attempt once. Reused steps add nothing.
-	Usage event.Usage `json:"tokenUsage"`
+	Usage TokenUsage `json:"tokenUsage"`
+	// FullOutputPath is where the aggregate is stored.
+	FullOutputPath string `json:"fullOutputPath"`
+}
+
+// TokenUsage is a usage whose JSON has every figure, and their total.
+type TokenUsage struct{ event.Usage }
+
+// MarshalJSON implements [json.Marshaler].
+func (u TokenUsage) MarshalJSON() ([]byte, error) {
+	return fmt.Appendf(nil, `{"input":%d,"output":%d,"total":%d,"cacheRead":%d,"cacheWrite":%d,"cost":%s,"unpriced":%t}`,
+		u.Input, u.Output, u.Input+u.Output, u.CacheRead, u.CacheWrite, encode(u.Cost), u.Unpriced), nil
+}
+
+// Answer is what a person or a script is shown: the report, or else the return value, as text or JSON.
+func (s Summary) Answer() string {
+	if s.Report != "" || s.Return == nil {
+		return s.Report
+	}
+	return value{JSON: s.Return}.text()
 }
 
 // A PhaseCount says how the steps of a phase ended, in its latest round.
@@ -50,9 +74,10 @@ type Aggregate struct {
 
 func (r *run) aggregate(end event.WorkflowEnded) Aggregate {
 	a := Aggregate{
-		Summary: Summary{Format: 1, Name: r.Name, Run: r.journal.ID, Status: end.Status, Reason: end.Reason, Usage: end.Usage},
+		Summary: Summary{Format: 1, Name: r.Name, Run: r.journal.ID, Status: end.Status, Reason: end.Reason, Usage: TokenUsage{end.Usage}},
 		Results: map[string]json.RawMessage{}, Failures: map[string][]event.StepFailure{},
 	}
+	a.FullOutputPath = filepath.Join(r.journal.Outputs.Dir, aggregateName)
 	for p := range walk(r.Phases, "") {
 		outcome := r.scope.phases[p.ID]
 		if outcome == nil {
@@ -77,6 +102,13 @@ func (r *run) aggregate(end event.WorkflowEnded) Aggregate {
 	return a
 }
 
+// store indents, so that the file can be read and searched in parts.
+func (a Aggregate) store() error {
+	var text bytes.Buffer
+	_ = json.Indent(&text, encode(a), "", " ") // encode gives valid JSON
+	return disk.WriteFile(a.FullOutputPath, append(text.Bytes(), '\n'))
+}
+
 // own selects what a phase produced.
 func (p *Phase) own() selector {
 	if p.fansOut() {
@@ -88,21 +120,22 @@ func (p *Phase) own() selector {
 // An Envelope is an [Aggregate] cut down for a model, with the way to the rest.
 type Envelope struct {
 	Summary
-	Failures       []event.StepFailure `json:"failures,omitempty"`
-	FullOutputPath string              `json:"fullOutputPath"`
+	Failures []event.StepFailure `json:"failures,omitempty"`
+	// OutputID is the aggregate to read_output.
+	OutputID string `json:"outputId"`
 }
 
-// Envelope keeps within 50 KB and 2,000 lines. path is where the aggregate is stored.
-func (a Aggregate) Envelope(path string) Envelope {
-	e := Envelope{Summary: a.Summary, FullOutputPath: path}
+// Envelope keeps within 50 KB and 2,000 lines.
+func (a Aggregate) Envelope() Envelope {
+	e := Envelope{Summary: a.Summary, OutputID: a.Run + "#" + aggregateName}
 	tooLarge := func(data []byte) bool {
 		return len(data) > maxEnvelopeValue || bytes.Count(data, []byte(`\n`)) > maxEnvelopeLines
 	}
 	if tooLarge(e.Return) {
-		e.Return = encode(fmt.Sprintf("%d bytes; read \"return\" in fullOutputPath", len(e.Return)))
+		e.Return = encode(fmt.Sprintf("%d bytes; read \"return\" with read_output and outputId", len(e.Return)))
 	}
 	if tooLarge(encode(e.Report)) {
-		e.Report = fmt.Sprintf("%d bytes; read \"report\" in fullOutputPath", len(e.Report))
+		e.Report = fmt.Sprintf("%d bytes; read \"report\" with read_output and outputId", len(e.Report))
 	}
 	e.Reason = session.Excerpt(e.Reason, 1000)
 	for _, phase := range a.Phases {

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"sync"
 
 	"belay/internal/event"
+	"belay/internal/model"
 	"belay/internal/session"
 )
 
@@ -18,6 +20,11 @@ type Engine struct {
 	Host Host
 	// Concurrency is the most steps of a fan-out that work at once.
 	Concurrency int
+	// The rest is optional. Watch sees the events of each step's own session.
+	Watch    func(step string, e event.Event)
+	Controls *Controls
+	// Captioner words what each step is doing.
+	Captioner model.Model
 }
 
 // Check finds the mistakes that only the host can see, before anything runs.
@@ -39,40 +46,14 @@ func (e Engine) Check(ctx context.Context, w *Workflow) error {
 	return errors.Join(v.problems...)
 }
 
-// Bind returns a run's arguments: those given, over the defaults. text goes to
-// the first argument in the file that was not given.
-func (w *Workflow) Bind(given map[string]json.RawMessage, text string) (map[string]json.RawMessage, error) {
-	args := map[string]json.RawMessage{}
-	for name, value := range given {
-		if _, declared := w.Args[name]; !declared || !json.Valid(value) {
-			return nil, fmt.Errorf("workflow %s has no argument %q; it has: %s", w.Name, name, names(w.Args))
-		}
-		args[name] = encode(value)
-	}
-	for _, name := range w.file.Keys("args") {
-		switch {
-		case args[name] != nil:
-		case text != "":
-			args[name], text = encode(text), ""
-		case w.Args[name].Default != nil:
-			args[name] = encode(w.Args[name].Default)
-		default:
-			return nil, fmt.Errorf("workflow %s needs the argument %q; give it as text after the name, or with --arg %[2]s=VALUE", w.Name, name)
-		}
-	}
-	if text != "" {
-		return nil, fmt.Errorf("workflow %s has no argument left for the text %q", w.Name, session.Excerpt(text, 40))
-	}
-	return args, nil
-}
-
 // A run is one attempt at a workflow.
 type run struct {
 	Engine
 	*Workflow
-	journal *session.Session
-	earlier map[string]record
-	scope   scope
+	journal  *session.Session
+	earlier  map[string]record
+	scope    scope
+	narrator *narrator
 	// rounds holds the round of each repeat around the current phase.
 	rounds []int
 	// epoch is the last entry at which a finished phase changed files. It is part
@@ -95,9 +76,14 @@ func (h halted) Error() string { return h.reason }
 
 // Run makes one attempt at a workflow that has passed [Engine.Check], with
 // arguments from [Workflow.Bind]. What journal holds of earlier attempts is
-// reused. The error is for a journal that cannot be written.
+// reused. The error is for a journal or an aggregate that cannot be written.
 func (e Engine) Run(ctx context.Context, w *Workflow, args map[string]json.RawMessage, journal *session.Session) (Aggregate, error) {
 	r := &run{Engine: e, Workflow: w, journal: journal, earlier: recall(journal), scope: scope{args: args, phases: map[string]*phaseOutcome{}}}
+	r.narrator = &narrator{model: e.Captioner, emit: journal.Emit, wake: make(chan struct{}, 1)}
+	r.Controls = cmp.Or(r.Controls, &Controls{})
+	ctx, stop := r.Controls.beginRun(ctx)
+	var narrating sync.WaitGroup
+	narrating.Go(func() { r.narrator.serve(ctx) })
 	_, err := journal.Record(event.WorkflowStarted{Name: w.Name, Source: w.Source, Spec: w.Text, Args: args, Phases: r.outline()})
 	if err == nil {
 		// Steps are given the arguments as the journal holds them, masked, as on a resume.
@@ -106,8 +92,13 @@ func (e Engine) Run(ctx context.Context, w *Workflow, args map[string]json.RawMe
 		err = r.phases(ctx, w.Phases)
 	}
 	end := r.end(ctx, err)
+	stop(nil)
+	narrating.Wait()
+	all := r.aggregate(end)
+	err = all.store()
+	end.Return, end.Report, end.FullOutputPath = all.Return, all.Report, all.FullOutputPath
 	journal.Emit(end)
-	return r.aggregate(end), journal.Sync()
+	return all, errors.Join(err, journal.Sync())
 }
 
 func (r *run) end(ctx context.Context, err error) event.WorkflowEnded {

@@ -41,8 +41,8 @@ func (h *fakeHost) Cast(_ context.Context, step Step) (Casting, error) {
 	return Casting{}, errors.New("no such role")
 }
 
-func (h *fakeHost) Work(_ context.Context, a Assignment, started func(string) error) Outcome {
-	if err := started("child-" + a.ID); err != nil {
+func (h *fakeHost) Work(_ context.Context, a Assignment) Outcome {
+	if err := a.Started("child-"+a.ID, func(text string) { h.note("steered " + text) }); err != nil {
 		return Outcome{Code: event.FailedSetup}
 	}
 	h.mu.Lock()
@@ -234,8 +234,8 @@ func TestApprovalWaitsAcrossAttemptsAndRepeatStopsAtItsCondition(t *testing.T) {
 		}
 	}
 	for _, want := range []bool{true, false} {
-		if waited, err := Approve(x.journal, "yes"); waited != want || err != nil {
-			t.Fatalf("got %v, %v", waited, err)
+		if err := Approve(x.journal, "yes"); (err == nil) != want {
+			t.Fatalf("got %v", err)
 		}
 	}
 	if a := x.run(spec, event.RunFinished); string(a.Return) != `{"rounds":3,"done":true}` {

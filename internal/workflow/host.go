@@ -12,14 +12,16 @@ import (
 // ErrUnattended is what [Host.Approve] returns when nobody can answer.
 var ErrUnattended = errors.New("nobody can answer")
 
+// ErrLost is wrapped by the error of [Host.Merge] when somebody has removed the changes.
+var ErrLost = errors.New("the step's changes are gone, and a resume does it again")
+
 // A Host does the work that the engine schedules. It is safe for concurrent use.
 type Host interface {
 	// Cast says who would do a step, or why nobody can: an unknown role, model,
 	// tool, skill or flag. step.Model is no longer a template.
 	Cast(ctx context.Context, step Step) (Casting, error)
-	// Work has an agent do one step. It calls started, and heeds its error,
-	// before the agent is prompted.
-	Work(ctx context.Context, a Assignment, started func(child string) error) Outcome
+	// Work has an agent do one step.
+	Work(ctx context.Context, a Assignment) Outcome
 	// Merge brings held changes into the workspace. It may be called again for
 	// changes that were merged. After an error the changes are still kept, and
 	// the error says where.
@@ -54,6 +56,13 @@ type Assignment struct {
 	Paths    []string
 	// Continue is the session that an earlier attempt left unfinished, if any.
 	Continue string
+	// Key is the same in every attempt at this step, for as long as the step is.
+	Key string
+	// Started is called, and its error heeded, before the agent is prompted. It
+	// takes the agent's session, and the way to steer it.
+	Started func(child string, steer func(text string)) error
+	// Receive is subscribed to that session.
+	Receive func(event.Event)
 }
 
 // An Invocation is one command. Nothing in it is shell text.
@@ -71,6 +80,9 @@ type CommandResult struct {
 	ExitCode int    `json:"exitCode"`
 	Output   string `json:"output"`
 }
+
+// JSON returns the result as selectors see it.
+func (c CommandResult) JSON() json.RawMessage { return encode(c) }
 
 // An Outcome is how a step went.
 type Outcome struct {

@@ -30,9 +30,9 @@ func (r *run) key(s *step, j job) string {
 func (r *run) prepare(ctx context.Context, p *Phase, s *step) (job, error) {
 	switch p.Kind {
 	case Command:
-		return r.commandJob(ctx, p, s), nil
+		return r.commandJob(p, s), nil
 	case Approval:
-		return r.approvalJob(ctx, p, s), nil
+		return r.approvalJob(p, s), nil
 	}
 	return r.agentJob(ctx, p, s)
 }
@@ -62,11 +62,25 @@ func (r *run) agentJob(ctx context.Context, p *Phase, s *step) (job, error) {
 	casting, err := r.Host.Cast(ctx, a.Step)
 	return job{
 		content: fmt.Sprint(string(encode(a.Step)), a.Worktree, a.ReadOnly), casting: casting,
-		do: func(earlier record, started func(string) error) Outcome {
-			a.Continue = earlier.child
-			return r.Host.Work(ctx, a, started)
+		do: func(ctx context.Context, earlier record, started func(string) error) Outcome {
+			a.Continue, a.Key, a.Receive = earlier.child, s.key, r.follow(s.ID)
+			a.Started = func(child string, steer func(string)) error {
+				r.Controls.listen(s.ID, steer)
+				return started(child)
+			}
+			return r.Host.Work(ctx, a)
 		},
 	}, err
+}
+
+// follow returns the subscriber for a step's session.
+func (r *run) follow(step string) func(event.Event) {
+	narrate := r.narrator.follow(step)
+	return func(e event.Event) {
+		if narrate(e); r.Watch != nil {
+			r.Watch(step, e)
+		}
+	}
 }
 
 // envelope wraps a step's prompt in who it is, what it may touch and how it ends.
@@ -91,18 +105,18 @@ func (r *run) envelope(p *Phase, s *step, a Assignment) string {
 	return strings.TrimSpace(fmt.Sprintf(envelope, s.ID, r.Name, rules, prompt))
 }
 
-func (r *run) commandJob(ctx context.Context, p *Phase, s *step) job {
+func (r *run) commandJob(p *Phase, s *step) job {
 	c := Invocation{ID: s.ID, Argv: s.fillAll(p.Command), Env: map[string]string{}, Timeout: time.Duration(p.TimeoutS) * time.Second}
 	for name, text := range p.Env {
 		c.Env[name] = s.fill(text)
 	}
-	return job{content: string(encode(c)), do: func(_ record, started func(string) error) Outcome {
+	return job{content: string(encode(c)), do: func(ctx context.Context, _ record, started func(string) error) Outcome {
 		err := started("")
 		if err == nil && len(c.Argv) == 0 {
 			err = errors.New("the command is empty")
 		}
 		if err != nil {
-			return Outcome{Code: event.FailedSetup, Message: err.Error()}
+			return Unstarted(err)
 		}
 		return r.Host.Run(ctx, c)
 	}}
@@ -110,9 +124,9 @@ func (r *run) commandJob(ctx context.Context, p *Phase, s *step) job {
 
 // approvalJob ends the attempt unless a person says yes. Either way the question
 // stays open, and a resume asks it again.
-func (r *run) approvalJob(ctx context.Context, p *Phase, s *step) job {
+func (r *run) approvalJob(p *Phase, s *step) job {
 	prompt := s.fill(p.Prompt)
-	return job{content: prompt, do: func(_ record, started func(string) error) Outcome {
+	return job{content: prompt, do: func(ctx context.Context, _ record, started func(string) error) Outcome {
 		var answer event.Answer
 		err := started("")
 		if err == nil {

@@ -1,6 +1,8 @@
 package workflow
 
 import (
+	"fmt"
+
 	"belay/internal/event"
 	"belay/internal/session"
 )
@@ -28,7 +30,9 @@ func recall(journal *session.Session) map[string]record {
 			records[b.Key] = r
 		case event.StepEnded:
 			if r := records[b.Key]; !b.Reused {
-				r.ended, r.seq = &b, e.Seq
+				if r.ended, r.seq = &b, e.Seq; b.Failure != nil && b.Failure.Code == event.FailedSetup {
+					r.held = nil // its changes were lost
+				}
 				records[b.Key] = r
 			}
 		}
@@ -57,14 +61,13 @@ type approvalResult struct {
 	Note     string `json:"note"`
 }
 
-// Approve answers the approval that a run waits for, and reports whether it
-// waited for one. The run goes on when it is resumed.
-func Approve(journal *session.Session, note string) (waited bool, err error) {
-	end, _ := session.Latest[event.WorkflowEnded](journal)
-	step, _ := session.Latest[event.StepStarted](journal)
-	if end.Status != event.RunWaiting || recall(journal)[step.Key].settled() {
-		return false, nil
+// Approve answers the approval that a run waits for. The run goes on when it is resumed.
+func Approve(journal *session.Session, note string) error {
+	end, endedAt := session.Latest[event.WorkflowEnded](journal)
+	step, askedAt := session.Latest[event.StepStarted](journal)
+	if end.Status != event.RunWaiting || askedAt > endedAt || recall(journal)[step.Key].settled() {
+		return fmt.Errorf("run %s waits for no approval; 'belay workflow resume' goes on with it", journal.ID)
 	}
 	journal.Emit(event.StepEnded{ID: step.ID, Key: step.Key, Result: encode(approvalResult{true, note})})
-	return true, journal.Sync()
+	return journal.Sync()
 }

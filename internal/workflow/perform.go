@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -43,9 +44,8 @@ type job struct {
 	// content is all that the step is given.
 	content string
 	casting Casting
-	do      func(earlier record, started func(child string) error) Outcome
+	do      func(ctx context.Context, earlier record, started func(child string) error) Outcome
 
-	key      string
 	attempts int
 }
 
@@ -60,15 +60,15 @@ func (r *run) attempt(ctx context.Context, p *Phase, s *step) (j job, hold strin
 		return j, ""
 	}
 	j, err := r.prepare(ctx, p, s)
-	j.key = r.key(s, j)
-	earlier := r.earlier[j.key]
+	s.key = r.key(s, j)
+	earlier := r.earlier[s.key]
 	j.attempts = earlier.attempts
 	var outcome Outcome
 	switch blocker := slices.IndexFunc(s.after, func(before *step) bool { return before.end.Result == nil }); {
 	case blocker >= 0:
 		outcome = Outcome{Code: event.FailedDependency, Message: "it depends on " + s.after[blocker].ID + ", which was dropped"}
 	case err != nil:
-		outcome = Outcome{Code: event.FailedSetup, Message: err.Error()}
+		outcome = Unstarted(err)
 	case earlier.settled():
 		s.end, s.seq = *earlier.ended, earlier.seq
 		s.end.Reused, s.end.Usage = true, event.Usage{}
@@ -79,10 +79,7 @@ func (r *run) attempt(ctx context.Context, p *Phase, s *step) (j job, hold strin
 		return j, earlier.held.Hold
 	default:
 		j.attempts++
-		outcome = j.do(earlier, func(child string) error {
-			_, err := r.journal.Record(event.StepStarted{ID: s.ID, Key: j.key, Child: child, Model: j.casting.Model})
-			return err
-		})
+		outcome = r.launch(ctx, s, j, earlier)
 	}
 	r.note(ctx, s, j, outcome)
 	if outcome.Hold != "" && s.end.Failure == nil {
@@ -92,12 +89,25 @@ func (r *run) attempt(ctx context.Context, p *Phase, s *step) (j job, hold strin
 	return j, ""
 }
 
+func (r *run) launch(ctx context.Context, s *step, j job, earlier record) Outcome {
+	outcome, aborted := r.Controls.control(ctx, s.ID, func(ctx context.Context) Outcome {
+		return j.do(ctx, earlier, func(child string) error {
+			_, err := r.journal.Record(event.StepStarted{ID: s.ID, Key: s.key, Child: child, Model: j.casting.Model})
+			return err
+		})
+	})
+	if aborted {
+		outcome.Code, outcome.Message = event.FailedAborted, cmp.Or(outcome.Message, "it was aborted before it started")
+	}
+	return outcome
+}
+
 // note turns an outcome into the step's end, and halts the run if it must.
 func (r *run) note(ctx context.Context, s *step, j job, outcome Outcome) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.usage = r.usage.Add(outcome.Usage)
-	s.end = event.StepEnded{ID: s.ID, Key: j.key, Result: outcome.Result, Usage: s.end.Usage.Add(outcome.Usage), Changed: outcome.Changed}
+	s.end = event.StepEnded{ID: s.ID, Key: s.key, Result: outcome.Result, Usage: s.end.Usage.Add(outcome.Usage), Changed: outcome.Changed}
 	if outcome.Code == "" {
 		return
 	}
@@ -118,7 +128,9 @@ func (r *run) finish(ctx context.Context, s *step, j job, hold string) {
 	if hold != "" {
 		if ctx.Err() != nil {
 			s.end = event.StepEnded{} // the journal holds it for the next attempt
-		} else if err := r.Host.Merge(ctx, hold); err != nil {
+		} else if err := r.Host.Merge(ctx, hold); errors.Is(err, ErrLost) {
+			r.note(ctx, s, j, Unstarted(err))
+		} else if err != nil {
 			r.note(ctx, s, j, Outcome{Code: event.FailedConflict, Message: err.Error()})
 		}
 	}

@@ -19,6 +19,7 @@ type step struct {
 	after []*step
 	depth int
 	paths []string
+	key   string
 
 	done chan struct{} // closed once end and seq are set, or the step will not run
 	end  event.StepEnded

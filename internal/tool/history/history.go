@@ -18,11 +18,14 @@ const maxHits = 30
 type tools struct {
 	current *session.Session
 	project session.Stores
+	// readable also has the stores that are not searched.
+	readable session.Stores
 }
 
 // Tools returns read_output and search_sessions, over one project's sessions.
-func Tools(current *session.Session, project session.Store) []tool.Tool {
-	t := tools{current, session.Stores{project}}
+// The outputs in others can be read too.
+func Tools(current *session.Session, project session.Store, others ...session.Store) []tool.Tool {
+	t := tools{current, session.Stores{project}, append(session.Stores{project}, others...)}
 	return []tool.Tool{
 		tool.Simple("read_output", "Read an output that was cut or masked, or an entry that search_sessions found.", 0, t.read),
 		tool.Simple("search_sessions", "Search this conversation, compacted steps too, and the project's earlier sessions.", 0, t.search),
@@ -64,7 +67,7 @@ func (t tools) read(_ context.Context, call tool.Call, args readArgs) (tool.Resu
 func (t tools) load(id string) (tool.Result, error) {
 	s := t.current
 	if name, rest, elsewhere := strings.Cut(id, "#"); elsewhere {
-		found, err := t.project.Find(name)
+		found, err := t.readable.Find(name)
 		if err == nil {
 			s, err = found.Store.View(found.ID)
 		}

@@ -36,6 +36,16 @@ type Command struct {
 // String returns the command as shell text.
 func (c Command) String() string { return cmp.Or(c.Script, join(c.Argv)) }
 
+// WithVariables is [Command.String] after the assignments that Env stands for.
+func (c Command) WithVariables() string {
+	var text strings.Builder
+	for _, entry := range c.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		text.WriteString(name + "=" + join([]string{value}) + " ")
+	}
+	return text.String() + c.String()
+}
+
 // An Outcome is a command that has ended.
 type Outcome struct {
 	// Output is both streams in order: plain, masked, and cut to the call's limit.

@@ -1,0 +1,66 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"belay/internal/gate"
+	"belay/internal/tool"
+	"belay/internal/workspace"
+)
+
+// A confinement narrows where a child may write. The zero value does not.
+type confinement struct {
+	// dir is a copy of the workspace, which the child has in its place.
+	dir string
+	// only takes away all writes, but those of exempt tools and of edits within paths.
+	only   bool
+	paths  []string
+	exempt []string
+}
+
+// confine narrows the child's gate, and moves the child if it has a place of its own.
+func (c *child) confine() error {
+	a := c.agent
+	if c.only {
+		reason := "This step only reads, since others work beside it. Report what you would change."
+		if len(c.paths) > 0 {
+			reason = "This step may change only " + strings.Join(c.paths, ", ") + ", and only with the file tools. Report what else you would change."
+		}
+		a.Gate = a.Gate.ReadOnlyBut(gate.Exception{Covers: c.mayWrite, Reason: reason})
+	}
+	if c.dir == "" {
+		return nil
+	}
+	moved, err := workspace.Open(c.dir)
+	if err != nil {
+		return err
+	}
+	a.onClose(moved.Close)
+	moved.Excludes = a.Workspace.Excludes
+	project := *a.Project
+	project.Workspace, project.Host.Dir = moved, moved.Root()
+	a.Project = &project
+	a.Gate = a.Gate.Elsewhere(func(o *gate.Options) {
+		a.locateGate(o)
+		o.Undoable = func(string) bool { return true } // the workspace changes only at the merge
+	})
+	return a.wireSandbox()
+}
+
+func (c confinement) mayWrite(request gate.Request) bool {
+	effects := request.Effects
+	outside := func(path string) bool {
+		return !slices.ContainsFunc(c.paths, func(own string) bool { return own == "." || strings.HasPrefix(path+"/", own+"/") })
+	}
+	return slices.Contains(c.exempt, request.Tool) ||
+		len(effects.Writes) > 0 && !effects.Access().Has(tool.Shell) && !slices.ContainsFunc(effects.Writes, outside)
+}
+
+// unguarded stands in for the checkpoints in a worktree, whose merge is what undo takes back.
+type unguarded struct{}
+
+func (unguarded) Guard(context.Context, []string, bool) (func() ([]string, error), error) {
+	return func() ([]string, error) { return nil, nil }, nil
+}

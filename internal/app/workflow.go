@@ -1,0 +1,208 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"belay/internal/agent"
+	"belay/internal/checkpoint"
+	"belay/internal/event"
+	"belay/internal/session"
+	"belay/internal/workflow"
+)
+
+// A WorkflowRun asks for one attempt at a workflow.
+type WorkflowRun struct {
+	// Workflow may be nil with Continue, for the run's own as it now stands.
+	Workflow *workflow.Workflow
+	// Args and Text are as for [workflow.Workflow.Bind]. Without either, a resumed run keeps its own.
+	Args map[string]json.RawMessage
+	Text string
+	// Continue names a run to resume, or is "last".
+	Continue string
+	// Approve first answers the approval that the resumed run waits for, with Note.
+	Approve bool
+	Note    string
+
+	// Receive is subscribed to the run's journal; see [workflow.State].
+	Receive func(event.Event)
+	// Watch is subscribed to the session of each step. Calls for different steps overlap.
+	Watch    func(step string, e event.Event)
+	Controls *workflow.Controls
+}
+
+// RunWorkflow is [Agent.RunWorkflow] outside any conversation: the journal is the only session.
+func (p *Project) RunWorkflow(ctx context.Context, run WorkflowRun) (workflow.Aggregate, error) {
+	journal, err := p.openJournal(&run, "")
+	if err != nil {
+		return workflow.Aggregate{}, err
+	}
+	a, err := p.startOn(journal, Start{Receive: run.Receive}, nil)
+	if err != nil {
+		return workflow.Aggregate{}, err
+	}
+	aggregate, err := a.attemptWorkflow(ctx, run, journal)
+	return aggregate, errors.Join(err, a.Close())
+}
+
+// RunWorkflow starts or resumes a run, with its steps as this agent's children,
+// and returns when the attempt has ended. A run that this conversation left
+// unfinished goes on when the same workflow is given the same arguments. An
+// error means that the run could not start or be recorded.
+func (a *Agent) RunWorkflow(ctx context.Context, run WorkflowRun) (workflow.Aggregate, error) {
+	journal, err := a.openJournal(&run, a.Session.ID)
+	if err != nil {
+		return workflow.Aggregate{}, err
+	}
+	journal.SetMask(a.Masker.Mask)
+	if run.Receive != nil {
+		journal.Subscribe(run.Receive)
+	}
+	aggregate, err := a.attemptWorkflow(ctx, run, journal)
+	return aggregate, errors.Join(err, journal.Close())
+}
+
+// openJournal settles the run's Workflow and Args, and opens its journal.
+func (p *Project) openJournal(run *WorkflowRun, parent string) (journal *session.Session, err error) {
+	if !p.Settings.Workflow.Enabled {
+		return nil, Usagef("workflows are switched off by the setting workflow.enabled")
+	}
+	if run.Continue != "" {
+		return p.resumeJournal(run)
+	}
+	if run.Args, err = run.Workflow.Bind(run.Args, run.Text); err != nil {
+		return nil, UsageError{err}
+	}
+	if id := p.unfinishedRun(*run, parent); id != "" {
+		journal, _, err = p.WorkflowRuns().Resume(id)
+		return journal, err
+	}
+	return p.WorkflowRuns().Create(event.SessionStarted{Workspace: p.Root(), ChildOf: parent, Name: run.Workflow.Name})
+}
+
+func (p *Project) resumeJournal(run *WorkflowRun) (*session.Session, error) {
+	found, err := p.findRun(run.Continue)
+	if err != nil {
+		return nil, err
+	}
+	if found.Store.Busy(found.ID) {
+		return nil, fmt.Errorf("run %s is going on in another belay", found.ID)
+	}
+	journal, _, err := found.Store.Resume(found.ID)
+	if err != nil {
+		return nil, err
+	}
+	earlier, _ := session.Latest[event.WorkflowStarted](journal)
+	if run.Workflow == nil {
+		run.Workflow, err = p.reloadWorkflow(earlier)
+	}
+	if err == nil {
+		run.Args, err = run.Workflow.Rebind(earlier.Args, run.Args, run.Text)
+	}
+	if err != nil {
+		return nil, errors.Join(UsageError{err}, journal.Close())
+	}
+	return journal, nil
+}
+
+// unfinishedRun returns the conversation's latest run of the same workflow and arguments, unless it reached its end.
+func (p *Project) unfinishedRun(run WorkflowRun, parent string) string {
+	if parent == "" {
+		return ""
+	}
+	recent, _ := session.Stores{p.WorkflowRuns()}.Recent() // creating the journal reports a broken store
+	for found := range recent {
+		if found.ChildOf != parent || found.Name != run.Workflow.Name || found.Store.Busy(found.ID) {
+			continue
+		}
+		journal, err := found.Store.View(found.ID)
+		if err != nil {
+			continue
+		}
+		started, _ := session.Latest[event.WorkflowStarted](journal)
+		status := workflow.StateOf(journal).Status
+		_ = journal.Close() // it was only read
+		if !maps.EqualFunc(started.Args, run.Args, func(a, b json.RawMessage) bool { return string(a) == p.Masker.Mask(string(b)) }) {
+			continue
+		}
+		if status == event.RunFinished || status == event.RunIncomplete {
+			break
+		}
+		return found.ID
+	}
+	return ""
+}
+
+func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *session.Session) (none workflow.Aggregate, err error) {
+	inTurn := agent.BudgetOf(ctx) != nil
+	if !inTurn {
+		ctx = agent.WithBudget(ctx, &a.budget)
+	}
+	engine := a.workflowEngine(journal, run)
+	if err := engine.Check(ctx, run.Workflow); err != nil {
+		return none, UsageError{err}
+	}
+	if name := a.Settings.Workflow.ActionSummarizerModel; name != "" {
+		captioner, err := a.Router.Model(ctx, name)
+		if err != nil {
+			return none, fmt.Errorf("workflow.actionSummarizerModel: %w", err)
+		}
+		engine.Captioner = agent.BudgetOf(ctx).Meter(captioner)
+	}
+	if run.Approve {
+		if err := workflow.Approve(journal, run.Note); err != nil {
+			return none, UsageError{err}
+		}
+	}
+	title := strings.TrimSpace("workflow " + run.Workflow.Name + " " + run.Text)
+	if !journal.Spoken() {
+		journal.Emit(event.UserMessage{Text: title})
+	}
+	if !inTurn {
+		var end func()
+		ctx, end = a.actAsTurn(ctx, title, journal)
+		defer end()
+	}
+	return engine.Run(ctx, run.Workflow, run.Args, journal)
+}
+
+// actAsTurn gives a run that no turn holds what a turn has: a time limit, and one undo for all of it.
+func (a *Agent) actAsTurn(ctx context.Context, title string, journal *session.Session) (_ context.Context, end func()) {
+	turn := checkpoint.Turn{Prompt: a.Masker.Mask(title)}
+	if a.Session != journal {
+		turn.Session = a.Session.ID
+		turn.Seq, _ = a.Session.Record(event.Notef("workflow run %s", journal.ID))
+	}
+	a.Keeper.BeginTurn(turn)
+	cancel := func() {}
+	if limit := time.Duration(a.Settings.TimeoutSeconds) * time.Second; limit > 0 {
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the time limit of %s was reached (--timeout)", limit))
+	}
+	return ctx, func() {
+		cancel()
+		a.endUndoTurn()
+	}
+}
+
+func (a *Agent) workflowEngine(journal *session.Session, run WorkflowRun) workflow.Engine {
+	return workflow.Engine{
+		Host:        &workflowHost{Agent: a, journal: journal, casts: map[string]stepCast{}},
+		Concurrency: a.Settings.Workflow.Concurrency, Controls: run.Controls, Watch: run.Watch,
+	}
+}
+
+// CheckWorkflow finds the mistakes that depend on this agent's roles, tools, skills and models.
+func (a *Agent) CheckWorkflow(ctx context.Context, w *workflow.Workflow) error {
+	return a.workflowEngine(nil, WorkflowRun{}).Check(ctx, w)
+}
+
+// WorkflowRuns returns the store of this project's journals.
+func (p *Project) WorkflowRuns() session.Store {
+	return session.Store{Dir: filepath.Join(p.Dir, "runs")}
+}

@@ -1,0 +1,126 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"belay/internal/mcp"
+	"belay/internal/role"
+	"belay/internal/tool"
+	"belay/internal/workflow"
+)
+
+// A stepCast is who does a step, for the child and for the engine.
+type stepCast struct {
+	casting
+	told workflow.Casting
+}
+
+// Cast implements [workflow.Host].
+func (h *workflowHost) Cast(ctx context.Context, step workflow.Step) (workflow.Casting, error) {
+	cast, err := h.castOnce(ctx, step)
+	return cast.told, err
+}
+
+// castOnce lets all the steps of a fan-out share one look at the roles, the skills and the router.
+func (h *workflowHost) castOnce(ctx context.Context, step workflow.Step) (cast stepCast, err error) {
+	key := fmt.Sprintf("%q %q %q %q %q %v", step.Role, step.Model, step.ThinkingLevel, step.Tools, step.Skills, step.Flags)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	cast, known := h.casts[key]
+	if !known {
+		if cast, err = h.castStep(ctx, step); err == nil {
+			h.casts[key] = cast
+		}
+	}
+	return cast, err
+}
+
+func (h *workflowHost) castStep(ctx context.Context, step workflow.Step) (c stepCast, err error) {
+	r, err := h.stepRole(step)
+	if err != nil {
+		return c, err
+	}
+	servers, err := h.stepServers(step.Flags)
+	if err != nil {
+		return c, err
+	}
+	if c.casting, err = h.cast(ctx, r, servers); err != nil {
+		return c, err
+	}
+	if h.Settings.Workflow.SubagentSkills == "none" {
+		c.skillIndex, c.noSkills = "", true
+	}
+	info := c.model.Info(ctx)
+	c.told = workflow.Casting{Model: info.Name(), Effort: c.effort, Instructions: c.briefing}
+	for _, t := range c.named {
+		switch {
+		case step.Role == "":
+			c.ceiling |= t.Needs
+		case !c.ceiling.Has(t.Needs) && slices.Contains(step.Tools, t.Name):
+			return c, fmt.Errorf("the role %s has %s access, which is too little for %s; name another role, or none", r.Name, r.Access, t.Name)
+		}
+		if (c.ceiling & t.Needs).Has(tool.Write) && !slices.Contains(h.Settings.Workflow.FanoutToolAllowlist, t.Name) {
+			c.told.Writes = "the tool " + t.Name
+		}
+	}
+	if len(c.named) == 0 && c.ceiling.Has(tool.Write) {
+		c.told.Writes = "the role " + r.Name
+	}
+	return c, nil
+}
+
+// stepRole lays a step's choices over its role. Without one it only reads, unless it lists tools that do more.
+func (h *workflowHost) stepRole(step workflow.Step) (r role.Role, err error) {
+	if r.Access = role.Read; step.Role != "" {
+		if r, err = h.Roles().Get(step.Role); err != nil {
+			return r, err
+		}
+	}
+	if step.Model != "" && !strings.Contains(step.Model, "/") && !h.Router.IsTier(step.Model) {
+		return r, fmt.Errorf("there is no tier %.60q; name a tier, or write PROVIDER/MODEL", step.Model)
+	}
+	r.Model, r.ThinkingLevel = cmp.Or(step.Model, r.Model), cmp.Or(step.ThinkingLevel, r.ThinkingLevel)
+	if r.Skills = slices.Concat([]string(r.Skills), step.Skills); step.Tools != nil {
+		r.Tools = step.Tools
+	}
+	return r, nil
+}
+
+// stepServers returns the MCP servers that the settings give every step, as a step's flags adjust them.
+func (h *workflowHost) stepServers(flags map[string]bool) ([]*mcp.Server, error) {
+	wanted := map[string]bool{}
+	switch given := []string(h.Settings.Workflow.SubagentExtensions); {
+	case given == nil || slices.Equal(given, []string{"all"}):
+		for _, server := range h.servers {
+			wanted[server.Name] = true
+		}
+	case !slices.Equal(given, []string{"none"}):
+		for _, name := range given {
+			wanted[name] = true
+		}
+		fallthrough
+	default:
+		for name, on := range flags {
+			if on && !wanted[name] {
+				return nil, fmt.Errorf("flags: workflow.subagentExtensions keeps the server %q from steps", name)
+			}
+		}
+	}
+	maps.Copy(wanted, flags)
+	var servers []*mcp.Server
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		server, err := h.MCP.Server(name)
+		if err != nil {
+			return nil, err
+		}
+		if wanted[name] {
+			servers = append(servers, server)
+		}
+	}
+	return servers, nil
+}
