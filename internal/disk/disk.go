@@ -100,3 +100,13 @@ func folderLock(dir string) *flock.Flock {
 	}
 	return flock.New(dir, flock.SetFlag(os.O_RDONLY))
 }
+
+// Locked runs do under the lock that [Update] takes for the files in dir.
+func Locked(dir string, do func() error) error {
+	lock := folderLock(dir)
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return do()
+}

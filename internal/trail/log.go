@@ -1,0 +1,209 @@
+package trail
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"belay/internal/disk"
+)
+
+// A Type says what an entry records.
+type Type string
+
+// The types.
+const (
+	Decision Type = "decision"
+	DeadEnd  Type = "dead-end"
+	Progress Type = "progress"
+	Note     Type = "note"
+	Closed   Type = "closed"
+)
+
+func parseType(text string) (Type, error) {
+	switch kind := Type(strings.NewReplacer(" ", "-", "_", "-").Replace(strings.ToLower(text))); kind {
+	case Decision, DeadEnd, Progress, Note, Closed:
+		return kind, nil
+	}
+	return "", fmt.Errorf("%w: the type %q is none of decision, dead-end, progress, note and closed", ErrInvalid, text)
+}
+
+// An Entry is one line of the log. Its fields are in the order of the columns.
+type Entry struct {
+	ID string `json:"id"`
+	// Time is local, to the minute, with no zone.
+	Time   string `json:"time"`
+	Type   Type   `json:"type"`
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+	// Paths lists the changed files, with commas between them.
+	Paths      string `json:"paths"`
+	Text       string `json:"text"`
+	Session    string `json:"session"`
+	Transcript string `json:"transcript"`
+}
+
+const (
+	timeFormat = "2006-01-02T15:04"
+	// none stands in an empty column.
+	none = "-"
+)
+
+func (e *Entry) columns() [9]*string {
+	return [...]*string{&e.ID, &e.Time, (*string)(&e.Type), &e.Branch, &e.Commit, &e.Paths, &e.Text, &e.Session, &e.Transcript}
+}
+
+func (e Entry) row() string {
+	var fields []string
+	flatten := strings.NewReplacer("\t", " ", "\n", " ", "\r", " ")
+	for _, column := range e.columns() {
+		fields = append(fields, cmp.Or(flatten.Replace(*column), none))
+	}
+	return strings.Join(fields, "\t")
+}
+
+// parseRow reports false for a line that lacks a column, as one does while it is being written.
+func parseRow(row string) (e Entry, ok bool) {
+	row, ok = strings.TrimPrefix(strings.TrimSuffix(row, "\r"), "\uFEFF"), true
+	for _, column := range e.columns() {
+		if !ok {
+			return e, false
+		}
+		if *column, row, ok = strings.Cut(row, "\t"); *column == none {
+			*column = ""
+		}
+	}
+	return e, true
+}
+
+// Line gives the entry in brief.
+func (e Entry) Line() string {
+	const width = 140
+	text := strings.TrimSpace(e.Text)
+	if runes := []rune(text); len(runes) > width {
+		text = string(runes[:width-1]) + "…"
+	}
+	return fmt.Sprintf("%s  %.10s  %-8s  %s  %s  %s", e.ID, e.Time, e.Type, cmp.Or(e.Branch, none), cmp.Or(e.Commit, none), text)
+}
+
+// Full gives all that the entry holds.
+func (e Entry) Full() string {
+	var text strings.Builder
+	for i, name := range []string{"id", "time", "type", "branch", "commit", "paths", "", "session", "transcript"} {
+		if value := *e.columns()[i]; name != "" && value != "" {
+			fmt.Fprintf(&text, "%-12s%s\n", name+":", value)
+		}
+	}
+	return text.String() + "\n" + e.Text
+}
+
+func randomHex(digits int) string {
+	data := make([]byte, digits)
+	_, _ = rand.Read(data) // it never fails
+	return fmt.Sprintf("%x", data)[:digits]
+}
+
+// months returns the log's files, the latest first.
+func (t *Trail) months(ctx context.Context) (paths []string) {
+	dir := t.repoPath(ctx, "log")
+	files, _ := os.ReadDir(dir) // there is none before the first entry
+	for _, file := range slices.Backward(files) {
+		if strings.HasSuffix(file.Name(), ".tsv") {
+			paths = append(paths, filepath.Join(dir, file.Name()))
+		}
+	}
+	return paths
+}
+
+// newestFirst reads files from their ends, so that recent entries cost the same in a log of any size.
+func newestFirst(paths []string) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		for _, path := range paths {
+			more := true
+			err := backward(path, func(row string) bool {
+				if e, ok := parseRow(row); ok {
+					more = yield(e, nil)
+				}
+				return more
+			})
+			if !more || err != nil && !yield(Entry{}, err) {
+				return
+			}
+		}
+	}
+}
+
+// backward visits a file's lines from the last, until visit returns false.
+func backward(path string, visit func(string) bool) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	end, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	block, rest := make([]byte, 64<<10), ""
+	for end > 0 {
+		size := min(end, int64(len(block)))
+		end -= size
+		n, err := file.ReadAt(block[:size], end)
+		if err != nil && !errors.Is(err, io.EOF) { // a torn end may have been cut off meanwhile
+			return err
+		}
+		rest = string(block[:n]) + rest
+		for i := strings.LastIndexByte(rest, '\n'); i >= 0; i = strings.LastIndexByte(rest, '\n') {
+			if !visit(rest[i+1:]) {
+				return nil
+			}
+			rest = rest[:i]
+		}
+	}
+	visit(rest)
+	return nil
+}
+
+// readLines returns nothing for a file that cannot be read.
+func readLines(path string) []string {
+	text, _ := disk.ReadText(path)
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
+}
+
+// appendLines adds lines to a file in one durable write, after ending its last line if a person left that open.
+func appendLines(path string, lines ...string) error {
+	if err := os.MkdirAll(filepath.Dir(path), disk.DirMode); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, disk.FileMode)
+	if err != nil {
+		return err
+	}
+	text, last := strings.Join(lines, "\n")+"\n", []byte{'\n'}
+	if end, _ := file.Seek(0, io.SeekEnd); end > 0 {
+		_, _ = file.ReadAt(last, end-1) // the write meets any fault again
+	}
+	if last[0] != '\n' {
+		text = "\n" + text
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// cutTornEnd removes a last line that a killed writer did not finish.
+func cutTornEnd(path string) error {
+	data, _ := os.ReadFile(path) // it may have been killed before it made the file
+	if whole := bytes.LastIndexByte(data, '\n') + 1; whole < len(data) {
+		return os.Truncate(path, int64(whole))
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package trail
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ErrInvalid marks a question or an entry that is wrongly put.
+var ErrInvalid = errors.New("invalid input")
+
+// UsualLimit is how many entries a search returns unless it is told otherwise.
+const UsualLimit = 20
+
+// A Query selects the entries that fit every field that is set.
+type Query struct {
+	Path   string `json:"path,omitempty" jsonschema:"a changed file, or a folder with one"`
+	Grep   string `json:"grep,omitempty" jsonschema:"text, in any letter case"`
+	Type   string `json:"type,omitempty" jsonschema:"decision, dead-end, progress, note or closed"`
+	Branch string `json:"branch,omitempty"`
+	Since  string `json:"since,omitempty" jsonschema:"YYYY-MM-DD"`
+	Limit  int    `json:"limit,omitempty"`
+}
+
+// Search returns entries of the log, the newest first. A relative path starts from the working folder.
+func (t *Trail) Search(ctx context.Context, q Query) (found []Entry, err error) {
+	if q, err = t.settle(q); err != nil {
+		return nil, err
+	}
+	months := slices.DeleteFunc(t.months(ctx), func(path string) bool { return filepath.Base(path) < fmt.Sprintf("%.7s", q.Since) })
+	for e, err := range newestFirst(months) {
+		if err != nil {
+			return nil, err
+		}
+		if q.fits(e) {
+			if found = append(found, e); len(found) == q.Limit {
+				break
+			}
+		}
+	}
+	return found, nil
+}
+
+// settle checks a query and puts it in the log's own terms.
+func (t *Trail) settle(q Query) (Query, error) {
+	if err := t.ready(); err != nil {
+		return q, err
+	}
+	if _, err := time.Parse(time.DateOnly, q.Since); q.Since != "" && err != nil {
+		return q, fmt.Errorf("%w: give the date %q as YYYY-MM-DD", ErrInvalid, q.Since)
+	}
+	if q.Limit < 0 {
+		return q, fmt.Errorf("%w: the limit must be 1 or more", ErrInvalid)
+	}
+	if q.Type != "" {
+		kind, err := parseType(q.Type)
+		if err != nil {
+			return q, err
+		}
+		q.Type = string(kind)
+	}
+	if q.Path != "" {
+		path := q.Path
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(t.options.Dir, path)
+		} else if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path = resolved
+		}
+		path, err := filepath.Rel(t.repo.Root, path)
+		if err != nil || !filepath.IsLocal(path) {
+			return q, fmt.Errorf("%w: %s is outside the repository", ErrInvalid, q.Path)
+		}
+		q.Path = filepath.ToSlash(path)
+	}
+	q.Grep, q.Limit = strings.ToLower(q.Grep), cmp.Or(q.Limit, UsualLimit)
+	return q, nil
+}
+
+func (q Query) fits(e Entry) bool {
+	return e.Time >= q.Since && (q.Type == "" || q.Type == string(e.Type)) && (q.Branch == "" || q.Branch == e.Branch) &&
+		(q.Path == "" || q.Path == "." || lists(e.Paths, q.Path)) && (q.Grep == "" || strings.Contains(strings.ToLower(e.Text), q.Grep))
+}
+
+// lists reports whether paths has path, or a file below it.
+func lists(paths, path string) bool {
+	for from := 0; ; from++ {
+		i := strings.Index(paths[from:], path)
+		if i < 0 {
+			return false
+		}
+		from += i
+		if end := from + len(path); (from == 0 || paths[from-1] == ',') && (end == len(paths) || paths[end] == ',' || paths[end] == '/') {
+			return true
+		}
+	}
+}
+
+// Entry returns the newest entry with that id, or else the only one whose id begins so.
+func (t *Trail) Entry(ctx context.Context, id string) (Entry, error) {
+	if err := t.ready(); err != nil {
+		return Entry{}, err
+	}
+	var first Entry
+	var ids []string
+	for e, err := range newestFirst(t.months(ctx)) {
+		if err != nil || strings.EqualFold(e.ID, id) {
+			return e, err
+		}
+		if hasAnyPrefix(e.ID, id) {
+			first, ids = cmp.Or(first, e), append(ids, e.ID)
+		}
+	}
+	switch len(ids) {
+	case 0:
+		return Entry{}, fmt.Errorf("no entry of the log has the id %q", id)
+	case 1:
+		return first, nil
+	}
+	return Entry{}, fmt.Errorf("%d ids begin with %q, such as %s and %s; give more of it", len(ids), id, ids[0], ids[1])
+}
