@@ -92,15 +92,26 @@ func TestKillAtAnyMomentLosesNoFinishedStep(t *testing.T) {
 
 // killAfter kills a run some time after its nth request, and returns the events that it had shown.
 func (b *bench) killAfter(n int, delay time.Duration) (shown []event.Event) {
+	var output bytes.Buffer
+	cmd := b.belay("run", "the long task", "--json", "--allow-write", "--allow-shell")
+	cmd.Stdout = &output
+	b.killDuring(cmd, n, delay)
+	for line := range bytes.Lines(output.Bytes()) {
+		if e := (event.Event{}); json.Unmarshal(line, &e) == nil {
+			shown = append(shown, e)
+		}
+	}
+	return shown
+}
+
+// killDuring starts cmd, and kills it some time after its nth request.
+func (b *bench) killDuring(cmd *exec.Cmd, n int, delay time.Duration) {
 	reached := make(chan struct{})
 	b.model.OnRequest = func(i int, _ testkit.Request) {
 		if i == n {
 			close(reached)
 		}
 	}
-	var output bytes.Buffer
-	cmd := b.belay("run", "the long task", "--json", "--allow-write", "--allow-shell")
-	cmd.Stdout = &output
 	must(b.t, cmd.Start())
 	select {
 	case <-reached:
@@ -110,12 +121,6 @@ func (b *bench) killAfter(n int, delay time.Duration) (shown []event.Event) {
 	}
 	must(b.t, cmd.Process.Kill())
 	_ = cmd.Wait()
-	for line := range bytes.Lines(output.Bytes()) {
-		if e := (event.Event{}); json.Unmarshal(line, &e) == nil {
-			shown = append(shown, e)
-		}
-	}
-	return shown
 }
 
 func TestResumeSendsTheSameBytesFirst(t *testing.T) {

@@ -33,7 +33,8 @@ type childSpec struct {
 	maxSteps int
 	timeout  time.Duration
 	// unstored keeps the child's log in memory.
-	unstored bool
+	unstored   bool
+	background bool
 }
 
 // A child is an agent that works for another. Every feature makes one through [Agent.startChild].
@@ -42,7 +43,6 @@ type child struct {
 	agent, parent *Agent
 	stop          context.CancelCauseFunc
 	ctx           context.Context
-	background    bool
 	// gone is closed once the child has been released.
 	gone chan struct{}
 }
@@ -147,6 +147,9 @@ func (c *child) work(text string, resumes bool) (event.ChildEnded, error) {
 // release ends the child's processes and closes its session.
 func (c *child) release() {
 	c.stop(nil)
+	if len(c.agent.TakeSteering()) > 0 {
+		c.parent.Session.Emit(event.Warnf("%s ended before it read the last message to it", c.name))
+	}
 	if err := c.agent.Close(); err != nil {
 		c.parent.Session.Emit(event.Warnf("%s did not close cleanly: %v", c.name, err))
 	}

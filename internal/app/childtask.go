@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,7 +41,8 @@ func (a *Agent) Spawn(ctx context.Context, request childtools.Request) (childtoo
 }
 
 func (a *Agent) spawn(ctx context.Context, request childtools.Request, earlier event.ChildStarted) (childtools.Status, error) {
-	if most := a.Settings.Children.MaxRunning; len(a.children.list()) >= most {
+	others := slices.DeleteFunc(a.children.list(), func(c *child) bool { return !c.background })
+	if most := a.Settings.Children.MaxRunning; len(others) >= most {
 		return childtools.Status{}, fmt.Errorf("%d children are working, which is the limit (children.maxRunning); wait for one", most)
 	}
 	earlier.Background = true
@@ -67,7 +69,7 @@ func (a *Agent) enlist(ctx context.Context, request childtools.Request, started 
 	}
 	limits := a.Settings.Children
 	c, err := a.startChild(ctx, childSpec{
-		casting: cast, name: started.Name, of: a.Session.ID, Start: Start{Continue: started.Session},
+		casting: cast, name: started.Name, of: a.Session.ID, background: started.Background, Start: Start{Continue: started.Session},
 		maxSteps: min(limits.MaxSteps, a.MaxSteps()), timeout: time.Duration(limits.TimeoutSeconds) * time.Second,
 	})
 	if err != nil {
@@ -75,7 +77,6 @@ func (a *Agent) enlist(ctx context.Context, request childtools.Request, started 
 	}
 	started.Session, started.Role, started.Access = c.agent.Session.ID, cast.Name, string(cast.Access)
 	started.Model, started.Label = cast.model.Info(ctx).Name(), childtools.Label(cmp.Or(started.Label, request.Label, request.Prompt))
-	c.background = started.Background
 	if _, err := a.Session.Record(started); err != nil {
 		c.release()
 		return nil, err

@@ -27,11 +27,11 @@ func (p *Project) AllSessions() session.Stores {
 	return stores
 }
 
-// findSession looks in every project, and then among this one's children.
+// findSession looks in every project, and then among this one's children and workflow runs.
 func (p *Project) findSession(name string) (session.Summary, error) {
 	found, err := p.AllSessions().Find(name)
 	if errors.Is(err, session.ErrNotFound) && name != "last" {
-		if child, childErr := p.ChildSessions().Find(name); childErr == nil {
+		if child, childErr := (session.Stores{p.ChildSessions(), p.WorkflowRuns()}).Find(name); childErr == nil {
 			return child, nil
 		}
 	}
@@ -61,7 +61,7 @@ func (p *Project) ForkSession(name string) (string, error) {
 	return fork.ID, fork.Close()
 }
 
-// DeleteSession removes a session and its children for good, and returns its id.
+// DeleteSession removes a session, its workflow runs and their children for good, and returns its id.
 func (p *Project) DeleteSession(name string) (string, error) {
 	found, err := p.findSession(name)
 	if err != nil {
@@ -70,12 +70,15 @@ func (p *Project) DeleteSession(name string) (string, error) {
 	if err := found.Store.Delete(found.ID); err != nil {
 		return "", err
 	}
-	store := childStore(filepath.Dir(found.Store.Dir))
-	all, err := session.Stores{store}.Recent()
-	for child := range all {
-		if child.ChildOf == found.ID {
-			err = errors.Join(err, store.Delete(child.ID))
+	project, deleted := filepath.Dir(found.Store.Dir), map[string]bool{found.ID: true}
+	for _, store := range []session.Store{runStore(project), childStore(project)} {
+		all, failure := session.Stores{store}.Recent()
+		for each := range all {
+			if deleted[each.ChildOf] {
+				deleted[each.ID], failure = true, errors.Join(failure, store.Delete(each.ID))
+			}
 		}
+		err = errors.Join(err, failure)
 	}
 	return found.ID, err
 }

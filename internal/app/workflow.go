@@ -203,6 +203,8 @@ func (a *Agent) CheckWorkflow(ctx context.Context, w *workflow.Workflow) error {
 }
 
 // WorkflowRuns returns the store of this project's journals.
-func (p *Project) WorkflowRuns() session.Store {
-	return session.Store{Dir: filepath.Join(p.Dir, "runs")}
+func (p *Project) WorkflowRuns() session.Store { return runStore(p.Dir) }
+
+func runStore(projectDir string) session.Store {
+	return session.Store{Dir: filepath.Join(projectDir, "workflow-runs")}
 }

@@ -18,6 +18,7 @@ func (ui *interactive) commands() []tui.Command {
 		workCommands(),
 		permissionCommands(),
 		contextCommands(),
+		childCommands(),
 		ui.sessionCommands(),
 		ui.memoryCommands(),
 		[]tui.Command{
