@@ -49,7 +49,7 @@ func TestSlashPlanEndsWithAPlanToApprove(t *testing.T) {
 	s.say("/plan", "no plan yet")
 	s.say("/plan a file")
 	s.answer("Carry out this plan?")
-	s.await("✓ write_file", "carried out", "· default ·")
+	s.await("✓ Write", "carried out", "· default ·")
 	s.say("/plan", "› /plan\n\n1. Write the file")
 	s.press("\x1b[Z")
 	s.await("· plan ·")
@@ -153,4 +153,15 @@ func TestSlashUndoRedoAndRewind(t *testing.T) {
 	if history := b.lastRequest().Transcript(); !strings.Contains(history, "wrote one") || strings.Contains(history, "wrote two") {
 		t.Errorf("after the rewind, the model was sent:\n%s", history)
 	}
+}
+
+func TestSlashRunsAServersPrompt(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "say greeted")
+	b.run("mcp", "add", "kit", "--", "mcpkit")
+	s := b.open()
+	s.say("/mcp__kit__greet Ada", "greeted")
+	b.sent("Ada")
+	s.press("/mcp__k")
+	s.await("❯ /mcp__kit__greet")
 }

@@ -45,7 +45,7 @@ func TestTerminalTakesAlwaysAndNoWithAReason(t *testing.T) {
 		say understood`)
 	s := b.onScreen(b.belay("go"), 80, 30)
 	s.answer("Do you trust", "2")
-	s.await("touch a", "folder   /", "timeout  2m0s", "always   shell(touch")
+	s.await("touch a", "folder   /", "timeout  2m", "always   shell(touch")
 	s.answer("Allow it?", "2")
 	s.await("1 + text")
 	s.answer("Allow it?", up)
@@ -84,7 +84,7 @@ func TestTerminalSteersQueuesAndTakesBack(t *testing.T) {
 	s.press("afterwards\t")
 	s.await("queued: afterwards")
 	b.write("go", "")
-	s.await("› go right\n\nfirst answer\n\n› afterwards\n\nsecond answer")
+	s.await("› go right\n\nfirst answer", "› afterwards\n\nsecond answer")
 	if history := b.model.Requests()[1].Transcript(); !strings.Contains(history, "go right") || strings.Contains(history, "left") || strings.Contains(history, "afterwards") {
 		t.Errorf("the steered step was sent:\n%s", history)
 	}

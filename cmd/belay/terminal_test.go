@@ -100,13 +100,13 @@ func TestTerminalDrawsATask(t *testing.T) {
 		say # Done\n\n| a | b |\n|---|--:|\n| **one** | 1 |`)
 	b.write("a.txt", "one\ntwo\nhidden\x1b]0;title\x07\n")
 	s := b.open()
-	s.say("work", "▸ Greet", "✓ read_file a.txt", "\n  early", "thought · 2 words")
-	s.lacks("✓ run_shell")
+	s.say("work", "▸ Greet", "✓ Read a.txt", "\n  early", "thought · 2 words")
+	s.lacks("✓ Run")
 	s.lacks("private musings")
 	s.press("\x0f\x0f")
 	s.await("private musings", "hidden␛]0;title␇")
 	b.write("go", "")
-	s.await("✓ run_shell", "✓ replace_in_file a.txt +1 -1", "2 - two", "2 + 2", "Done\n\na    b\n───  ─\none  1", "cache 0%")
+	s.await("✓ Run", "✓ Edit a.txt +1 -1", "2 - two", "2 + 2", "Done\n\na    b\n───  ─\none  1", "Changed a.txt", "cache 0%")
 	if strings.Contains(s.output(), "\x1b]0;") {
 		t.Error("a file's text drove the terminal")
 	}
@@ -125,12 +125,18 @@ func TestTerminalFitsFortyColumnsWithoutColour(t *testing.T) {
 
 func TestTerminalSuitsItsColoursToALightBackground(t *testing.T) {
 	t.Parallel()
-	s := newBench(t, "say `code`").open()
+	b := newBench(t, "say `code`")
+	b.env = append(b.env, "COLORTERM=truecolor")
+	s := b.open()
 	s.mu.Lock()
 	s.emulator.SetBackgroundColor(color.White)
 	_, _ = s.emulator.WriteString(ansi.RequestBackgroundColor)
 	s.mu.Unlock()
 	s.until("a blue prompt", func() bool { return regexp.MustCompile(`34(;1)?m›`).MatchString(s.output()) })
+	s.say("shaded", "code")
+	if !strings.Contains(s.output(), "48;2;232;233;236mshaded") {
+		t.Errorf("the message is not on a shade of white: %q", s.output())
+	}
 }
 
 func TestTerminalCallsAUserWhoIsElsewhere(t *testing.T) {
@@ -157,7 +163,7 @@ func TestTerminalHasAPlainMode(t *testing.T) {
 		})
 		return strings.Contains(s.text(), "Type a number")
 	})
-	s.say("1", "done: write_file a.txt", "**written**")
+	s.say("1", "done: Write a.txt", "**written**")
 	s.say("again")
 	s.until("the request", func() bool { return len(b.model.Requests()) == 3 })
 	s.press("\x03")

@@ -19,6 +19,7 @@ import (
 	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/gate"
+	"belay/internal/model"
 	"belay/internal/tool"
 	"belay/internal/tool/shell"
 	"belay/internal/workspace"
@@ -134,6 +135,49 @@ func (a *Agent) CurrentPlan() (plan string, todos []event.Todo) {
 		}
 	}
 	return plan, todos
+}
+
+// ModelChoices lists the model in use, then the others of its provider and of each
+// that has a key. Beside an error it returns those that it could list.
+func (a *Agent) ModelChoices(ctx context.Context) ([]model.Info, error) {
+	current, err := a.ModelInfo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	providers := []string{current.Provider}
+	for _, p := range a.Router.Providers() {
+		if p.KeySource != "" && p.Name != current.Provider {
+			providers = append(providers, p.Name)
+		}
+	}
+	choices := []model.Info{current}
+	for _, provider := range providers {
+		models, failure := a.Router.Models(ctx, provider)
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("the models of %s are not listed: %w", provider, failure))
+		}
+		choices = append(choices, slices.DeleteFunc(models, func(m model.Info) bool { return m.Name() == current.Name() })...)
+	}
+	return choices, err
+}
+
+// Efforts lists the levels that a user can choose from. "default" leaves it to the model.
+func Efforts() []string { return []string{"default", "off", "low", "medium", "high", "max"} }
+
+// Converse has the agent work on a message. When that ends with a plan, approve
+// is asked whether to leave plan mode and carry it out.
+func (a *Agent) Converse(ctx context.Context, message event.UserMessage, approve func() (bool, error)) (event.TurnEnded, error) {
+	end, err := a.Turn(ctx, message)
+	if err != nil || end.Outcome != event.Done || a.Gate.Mode() != gate.Plan {
+		return end, err
+	}
+	if approved, err := approve(); err != nil || !approved {
+		return end, err
+	}
+	if err := a.Gate.SetMode(gate.Default); err != nil {
+		return end, err
+	}
+	return a.Converse(ctx, event.UserMessage{Text: Request("approved", "")}, approve)
 }
 
 // Inherit takes over what the user chose while they worked with another agent.

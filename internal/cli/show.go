@@ -8,6 +8,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+
+	"belay/internal/tui"
 )
 
 // jsonFlag adds --json to a command.
@@ -29,6 +31,14 @@ func printList[T any](c *cli, asJSON bool, items []T, empty string, row func(T) 
 		return printJSON(c, append([]T{}, items...))
 	case len(items) == 0:
 		fmt.Fprintln(c.err, empty)
+		return nil
+	}
+	if console, inSession := c.out.(*tui.Console); inSession {
+		rows := make([][]string, len(items))
+		for i, item := range items {
+			rows[i] = row(item)
+		}
+		console.Table(rows)
 		return nil
 	}
 	var text strings.Builder

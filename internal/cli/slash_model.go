@@ -17,7 +17,7 @@ func (ui *interactive) modelCommands() []tui.Command {
 	return []tui.Command{
 		{Name: "model", Args: "[NAME]", Help: "Change the model, and remember it", Run: ui.setModel},
 		{Name: "login", Help: "Set up another provider or a local model", Run: ui.addProvider},
-		{Name: "effort", Args: "[LEVEL]", Help: "Set how hard the model thinks", Complete: names(efforts()...), Run: setEffort},
+		{Name: "effort", Args: "[LEVEL]", Help: "Set how hard the model thinks", Complete: names(app.Efforts()...), Run: setEffort},
 		{Name: "max-steps", Args: "[N]", Help: "Show or set the most model requests of a turn", Run: setMaxSteps},
 	}
 }
@@ -51,28 +51,16 @@ func (ui *interactive) setModel(ctx context.Context, c *tui.Console, name string
 	return err
 }
 
-// pickModel offers the models of the provider in use, and of each that has a key.
 func pickModel(ctx context.Context, c *tui.Console) (string, error) {
-	a := c.Agent()
-	current, err := a.ModelInfo(ctx)
-	if err != nil {
+	models, err := c.Agent().ModelChoices(ctx)
+	if len(models) == 0 {
 		return "", err
+	} else if err != nil {
+		c.Notef("%v", err)
 	}
-	providers := []string{current.Provider}
-	for _, p := range a.Router.Providers() {
-		if p.KeySource != "" && p.Name != current.Provider {
-			providers = append(providers, p.Name)
-		}
-	}
-	choices := []tui.Choice{{Label: current.Name(), Detail: "in use"}}
-	for _, provider := range providers {
-		models, err := a.Router.Models(ctx, provider)
-		if err != nil {
-			c.Notef("The models of %s are not listed: %v", provider, err)
-		}
-		for _, m := range slices.DeleteFunc(models, func(m model.Info) bool { return m.Name() == current.Name() }) {
-			choices = append(choices, tui.Choice{Label: m.Name(), Detail: describeModel(m)})
-		}
+	choices := []tui.Choice{{Label: models[0].Name(), Detail: "in use"}}
+	for _, m := range models[1:] {
+		choices = append(choices, tui.Choice{Label: m.Name(), Detail: describeModel(m)})
 	}
 	i, err := c.Pick(ctx, tui.Picker{Title: "Model (/login adds a provider)", Choices: choices, Search: true})
 	return choices[i].Label, err
@@ -89,19 +77,17 @@ func describeModel(m model.Info) (text string) {
 }
 
 func setEffort(ctx context.Context, c *tui.Console, args string) error {
-	level, err := orPick(ctx, c, strings.ToLower(args), "Effort", efforts(), c.Agent().Effort())
+	level, err := orPick(ctx, c, strings.ToLower(args), "Effort", app.Efforts(), c.Agent().Effort())
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(efforts(), level) {
-		return app.Usagef("there is no effort %q; use one of %s", level, strings.Join(efforts(), ", "))
+	if !slices.Contains(app.Efforts(), level) {
+		return app.Usagef("there is no effort %q; use one of %s", level, strings.Join(app.Efforts(), ", "))
 	}
 	c.Agent().SetEffort(strings.TrimPrefix(level, "default"))
 	c.Notef("Effort: %s.", level)
 	return nil
 }
-
-func efforts() []string { return []string{"default", "off", "low", "medium", "high", "max"} }
 
 func setMaxSteps(_ context.Context, c *tui.Console, args string) error {
 	if args != "" {

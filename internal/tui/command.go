@@ -72,8 +72,8 @@ func (c *Console) commandNames() (names []string) {
 	return names
 }
 
-// skillCommands describes the skills' own commands and the MCP servers' prompts. It reads files.
-func (c *Console) skillCommands() (commands []Command) {
+// addedCommands describes the skills' own commands and the MCP servers' prompts. It reads files.
+func (c *Console) addedCommands() (commands []Command) {
 	skills, _ := c.Agent().Skills().Commands(c.commandNames()) // /skills reports the clashes
 	for _, s := range skills {
 		commands = append(commands, Command{Name: s.Command, Args: string(s.ArgumentHint), Help: string(s.Description)})
@@ -98,7 +98,7 @@ func (s *screen) ownCommands() []Command {
 
 func help(_ context.Context, c *Console, _ string) error {
 	var rows [][2]string
-	for _, command := range slices.Concat(c.screen.Commands, c.skillCommands()) {
+	for _, command := range slices.Concat(c.screen.Commands, c.addedCommands()) {
 		rows = append(rows, [2]string{command.usage(), command.Help})
 	}
 	rows = append(rows, [2]string{})
@@ -125,6 +125,30 @@ func expand(ctx context.Context, c *Console, _ string) error {
 		c.screen.inbox.post(func() { t.Expand(folds[i]) })
 	}
 	return err
+}
+
+// Table prints rows in columns. The last wraps under itself where there is room.
+func (c *Console) Table(rows [][]string) {
+	t := c.screen.transcript
+	c.screen.inbox.post(func() {
+		widths := map[int]int{}
+		for _, row := range rows {
+			for i, cell := range row {
+				widths[i] = max(widths[i], styled.New(styled.Plain, cell).Width()+2)
+			}
+		}
+		for _, row := range rows {
+			var start styled.Line
+			for i, cell := range row[:len(row)-1] {
+				start = styled.Join(start, styled.New(styled.Plain, cell).Pad(widths[i]))
+			}
+			if last := styled.New(styled.Plain, row[len(row)-1]); 2*start.Width() > t.Width() {
+				t.Print(styled.Join(start, last))
+			} else {
+				t.Print(last.Hang(start, t.Width())...)
+			}
+		}
+	})
 }
 
 // Facts prints names and their values in two columns.

@@ -36,7 +36,7 @@ func (s *screen) complete() {
 	case strings.HasPrefix(word, "@"):
 		s.offer("@", word[1:], nil, func() []Choice { return Choices(s.console.Agent().Paths(s.ctx)...) })
 	case word == s.draft.Text() && word == "/"+name:
-		s.offer("/", name, describe(s.Commands), func() []Choice { return describe(s.console.skillCommands()) })
+		s.offer("/", name, describe(s.Commands), func() []Choice { return describe(s.console.addedCommands()) })
 	case registered && command.Complete != nil && args == word:
 		s.offer(name, word, nil, func() []Choice { return Choices(command.Complete(s.console)...) })
 	default:

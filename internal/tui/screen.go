@@ -28,10 +28,12 @@ type screen struct {
 
 	width, height int
 	theme         styled.Theme
-	transcript    *transcript.Transcript
-	scrollback    scrollback
-	frame         frame
-	status        status
+	// background is nil until the terminal has told it.
+	background *tea.BackgroundColorMsg
+	transcript *transcript.Transcript
+	scrollback scrollback
+	frame      frame
+	status     status
 
 	draft   editor.Editor
 	history editor.History
@@ -63,7 +65,7 @@ func newScreen(ctx context.Context, options Options) *screen {
 	if !s.Plain {
 		width, height, _ := term.GetSize(int(s.Out.Fd())) // Bubble Tea reports a failure
 		s.resize(width, height)
-		s.setTheme(true)
+		s.setTheme()
 	}
 	return s
 }
@@ -89,7 +91,8 @@ func (s *screen) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		s.resize(msg.Width, msg.Height)
 	case tea.BackgroundColorMsg:
-		s.setTheme(msg.IsDark())
+		s.background = &msg
+		s.setTheme()
 	case tea.FocusMsg:
 		s.user.elsewhere = false
 	case tea.BlurMsg:
@@ -124,14 +127,16 @@ func (s *screen) resize(width, height int) {
 	s.draft.Width = s.width - fieldMargin
 }
 
-func (s *screen) setTheme(dark bool) {
-	switch {
-	case s.Env.Get("NO_COLOR") != "":
+func (s *screen) setTheme() {
+	if s.Env.Get("NO_COLOR") != "" {
 		s.theme = styled.Colourless()
-	case dark:
-		s.theme = styled.Dark()
-	default:
+		return
+	}
+	if s.theme = styled.Dark(); s.background != nil && !s.background.IsDark() {
 		s.theme = styled.Light()
+	}
+	if s.background != nil && slices.Contains([]string{"truecolor", "24bit"}, s.Env.Get("COLORTERM")) {
+		s.theme = s.theme.Tinted(s.background.Color)
 	}
 }
 

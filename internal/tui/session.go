@@ -8,7 +8,6 @@ import (
 
 	"belay/internal/app"
 	"belay/internal/event"
-	"belay/internal/gate"
 	"belay/internal/session"
 	"belay/internal/tui/styled"
 )
@@ -114,19 +113,18 @@ func (c *Console) Turn(ctx context.Context, text string) error {
 	if n := len(message.Images); n > 0 {
 		c.Receive(event.Event{Body: event.Notef("Pictures attached: %d", n)})
 	}
-	s.inbox.post(func() { s.work.turning = true })
-	end, err := a.Turn(ctx, message)
-	s.inbox.post(func() { s.work.turning = false })
-	if err != nil || end.Outcome != event.Done || a.Gate.Mode() != gate.Plan {
-		return err
-	}
-	choice, err := c.Pick(ctx, Picker{Title: "Carry out this plan?", Choices: Choices("Yes, start now", "No, keep planning"), Unexpected: true})
-	if err != nil || choice != 0 {
-		return err
-	}
-	if err := a.Gate.SetMode(gate.Default); err != nil {
-		return err
-	}
-	c.Notef("Plan approved.")
-	return c.Turn(ctx, app.Request("approved", ""))
+	turning := func(on bool) { s.inbox.post(func() { s.work.turning = on }) }
+	turning(true)
+	defer turning(false)
+	_, err = a.Converse(ctx, message, func() (bool, error) {
+		turning(false)
+		choice, err := c.Pick(ctx, Picker{Title: "Carry out this plan?", Choices: Choices("Yes, start now", "No, keep planning"), Unexpected: true})
+		if err != nil || choice != 0 {
+			return false, err
+		}
+		c.Notef("Plan approved.")
+		turning(true)
+		return true, nil
+	})
+	return err
 }

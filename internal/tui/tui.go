@@ -20,6 +20,7 @@ import (
 	"syscall"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
 	"golang.org/x/term"
 
 	"belay/internal/proc"
@@ -53,6 +54,10 @@ func Run(ctx context.Context, options Options) error {
 	// An interrupt stops a turn here, not the program, so the caller's context must not end with it.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	s := newScreen(ctx, options)
+	if !s.Plain {
+		// tmux copies a screen that is erased from its first row into the scrollback, so the live area never starts there.
+		_, _ = s.Out.WriteString("\r\n")
+	}
 	program := tea.NewProgram(s, s.programOptions()...)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
@@ -70,7 +75,8 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func (s *screen) programOptions() []tea.ProgramOption {
-	options := []tea.ProgramOption{tea.WithOutput(s.Out), tea.WithEnvironment(s.Env), tea.WithoutSignalHandler()}
+	// Left to find the colours itself, Bubble Tea would run tmux before the first frame.
+	options := []tea.ProgramOption{tea.WithOutput(s.Out), tea.WithEnvironment(s.Env), tea.WithColorProfile(colorprofile.Env(s.Env)), tea.WithoutSignalHandler()}
 	if s.Plain {
 		return append(options, tea.WithInput(nil), tea.WithoutRenderer())
 	}

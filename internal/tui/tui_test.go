@@ -30,6 +30,9 @@ func run(t *testing.T, open func(context.Context, *tui.Console) error, cue, keys
 		t.Skip("needs a pseudo-terminal:", err)
 	}
 	defer user.Close()
+	if err := pty.Setsize(user, &pty.Winsize{Cols: 80, Rows: 24}); err != nil {
+		t.Fatal(err)
+	}
 	defer time.AfterFunc(time.Minute, func() { panic("stuck") }).Stop()
 	shown := make(chan string)
 	go func() {

@@ -46,12 +46,15 @@ func (t *Transcript) addCall(body event.Body) {
 			c = t.running[i]
 			t.running = slices.Delete(t.running, i, i+1)
 		}
+		for _, path := range b.Changed {
+			t.changed[path] = true
+		}
 		t.finishCall(c, b)
 	}
 }
 
 func (c *call) title(mark styled.Line) styled.Line {
-	return mark.Add(styled.Strong, c.Tool).Add(styled.Plain, strings.TrimRight(" "+c.Summary, " "))
+	return mark.Add(styled.Strong, event.Verb(c.Tool)).Add(styled.Plain, strings.TrimRight(" "+c.Summary, " "))
 }
 
 func (c *call) live(spinner string) []styled.Line {
@@ -68,8 +71,11 @@ func (t *Transcript) finishCall(c *call, result event.ToolResult) {
 	}
 	outcome := measure(result)
 	t.put(tools, styled.Join(c.title(mark).Clip(t.width-outcome.Width()), outcome))
-	t.put(tools, t.detail(c, result)...)
-	t.fold(Fold{Title: c.Tool, Subject: c.Summary, Text: result.Text, Diff: result.Diff})
+	if detail := t.detail(c, result); len(detail) > 0 {
+		t.put(tools, detail...)
+		t.end()
+	}
+	t.fold(Fold{Title: event.Verb(c.Tool), Subject: c.Summary, Text: result.Text, Diff: result.Diff})
 }
 
 // measure sums a result up for the end of its row.
@@ -105,8 +111,9 @@ func (t *Transcript) detail(c *call, result event.ToolResult) (lines []styled.Li
 	return lines
 }
 
+// tail returns the last lines of an output that are not blank.
 func tail(text string) []styled.Line {
-	lines := styled.Split(styled.Faint, strings.TrimRight(text[max(len(text)-tailBytes, 0):], "\n"))
+	lines := slices.DeleteFunc(styled.Split(styled.Faint, text[max(len(text)-tailBytes, 0):]), func(line styled.Line) bool { return line == nil })
 	lines = lines[max(len(lines)-tailLines, 0):]
 	for i, line := range lines {
 		lines[i] = styled.Join(styled.New(styled.Plain, "  "), line)

@@ -1,97 +1,99 @@
 package transcript
 
 import (
-	"cmp"
 	"fmt"
-	"iter"
+	"slices"
 	"strings"
+	"unicode"
 
 	"belay/internal/tui/styled"
+	"belay/internal/workspace"
 )
-
-// A diffLine is one line of a unified diff. Outside a hunk its sign is 0.
-type diffLine struct {
-	sign   byte
-	number int
-	text   string
-}
-
-// diffLinesOf counts each hunk down, so that a removed "-- x" is not taken for a header.
-func diffLinesOf(diff string) iter.Seq[diffLine] {
-	return func(yield func(diffLine) bool) {
-		var before, after span
-		for text := range strings.Lines(diff) {
-			line := diffLine{text: strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")}
-			switch open := before.left > 0 || after.left > 0; {
-			case strings.HasPrefix(text, "@@ -"):
-				removed, added, _ := strings.Cut(text[len("@@ -"):], " +")
-				before, after = parseSpan(removed), parseSpan(added)
-			case open && text[0] == '-':
-				line = diffLine{'-', before.take(), line.text[1:]}
-			case open && text[0] == '+':
-				line = diffLine{'+', after.take(), line.text[1:]}
-			case open && text[0] == ' ':
-				before.take()
-				line = diffLine{' ', after.take(), line.text[1:]}
-			}
-			if !yield(line) {
-				return
-			}
-		}
-	}
-}
-
-// A span is what remains of one side of a hunk.
-type span struct{ next, left int }
-
-func parseSpan(text string) span {
-	s := span{left: 1}
-	_, _ = fmt.Sscanf(text, "%d,%d", &s.next, &s.left) // a count of 1 is left out
-	return s
-}
-
-func (s *span) take() int {
-	s.next, s.left = s.next+1, s.left-1
-	return s.next - 1
-}
 
 // Diff draws a unified diff with line numbers. It names every file but the one
 // that the reader knows already.
 func Diff(diff, known string) (lines []styled.Line) {
-	var old string
-	var begun bool
-	for line := range diffLinesOf(diff) {
-		word, rest, _ := strings.Cut(line.text, " ")
-		switch {
-		case line.sign != 0:
-			tone := map[byte]styled.Tone{'+': styled.Good, '-': styled.Bad, ' ': styled.Faint}[line.sign]
-			lines = append(lines, styled.New(styled.Faint, fmt.Sprintf("%5d ", line.number)).Add(tone, string(line.sign)+" "+line.text))
-		case word == "---":
-			old = strings.TrimPrefix(rest, "a/")
-		case word == "+++":
-			if name := cmp.Or(strings.TrimPrefix(strings.TrimPrefix(rest, "/dev/null"), "b/"), old); name != known {
-				lines = append(lines, styled.New(styled.Strong, name))
-			}
-			begun = false
-		case word == "@@":
-			if begun {
+	for _, file := range workspace.ParseDiff(diff) {
+		if file.Path != known && file.Path != "" {
+			lines = append(lines, styled.New(styled.Strong, file.Path))
+		}
+		for i, hunk := range file.Hunks {
+			if i > 0 {
 				lines = append(lines, styled.New(styled.Faint, "    ⋮"))
 			}
-			begun = true
-		case word != "diff" && word != "index":
-			lines = append(lines, styled.New(styled.Faint, line.text))
+			lines = append(lines, drawHunk(hunk)...)
 		}
+		lines = append(lines, styled.Split(styled.Faint, strings.Join(file.Notes, "\n"))...)
 	}
 	return lines
 }
 
+// drawHunk pairs the lines of a change that keeps their count, to mark the words that differ.
+func drawHunk(hunk []workspace.DiffLine) (lines []styled.Line) {
+	for len(hunk) > 0 {
+		removed := leading(hunk, '-')
+		added := leading(hunk[removed:], '+')
+		n := max(removed+added, 1)
+		for i, line := range hunk[:n] {
+			twin := line
+			if removed == added && added > 0 {
+				twin = hunk[(i+removed)%n]
+			}
+			lines = append(lines, drawDiffLine(line, twin.Text))
+		}
+		hunk = hunk[n:]
+	}
+	return lines
+}
+
+func leading(lines []workspace.DiffLine, sign byte) int {
+	if i := slices.IndexFunc(lines, func(line workspace.DiffLine) bool { return line.Sign != sign }); i >= 0 {
+		return i
+	}
+	return len(lines)
+}
+
+func drawDiffLine(line workspace.DiffLine, twin string) styled.Line {
+	tone, mark := styled.Faint, styled.Plain
+	switch line.Sign {
+	case '+':
+		tone, mark = styled.Good, styled.Added
+	case '-':
+		tone, mark = styled.Bad, styled.Removed
+	}
+	from, to := difference(line.Text, twin)
+	return styled.New(styled.Faint, fmt.Sprintf("%5d ", line.Number)).
+		Add(tone, string(line.Sign)+" "+line.Text[:from]).Add(tone|mark, line.Text[from:to]).Add(tone, line.Text[to:])
+}
+
+// difference returns the whole words of text that lie between the start and the end that it shares with other.
+func difference(text, other string) (from, to int) {
+	if text == other {
+		return 0, 0
+	}
+	shortest, tail := min(len(text), len(other)), 0
+	for from < shortest && text[from] == other[from] {
+		from++
+	}
+	for tail < shortest-from && text[len(text)-1-tail] == other[len(other)-1-tail] {
+		tail++
+	}
+	// Anything beyond ASCII counts as a word's, so that no character is split.
+	inWord := func(r rune) bool {
+		return r > unicode.MaxASCII || r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)
+	}
+	return len(strings.TrimRightFunc(text[:from], inWord)), len(text) - len(strings.TrimLeftFunc(text[len(text)-tail:], inWord))
+}
+
 func diffSize(diff string) (added, removed int) {
-	for line := range diffLinesOf(diff) {
-		switch line.sign {
-		case '+':
-			added++
-		case '-':
-			removed++
+	for _, file := range workspace.ParseDiff(diff) {
+		for _, line := range slices.Concat(file.Hunks...) {
+			switch line.Sign {
+			case '+':
+				added++
+			case '-':
+				removed++
+			}
 		}
 	}
 	return added, removed

@@ -1,9 +1,6 @@
 package transcript
 
 import (
-	"strings"
-	"time"
-
 	"belay/internal/event"
 	"belay/internal/tui/styled"
 )
@@ -22,25 +19,16 @@ func (t *Transcript) Question(q event.Question) {
 	}
 	t.Print(mark.Add(styled.Strong, a.Tool).Add(styled.Plain, " needs your approval"))
 	t.Note(styled.Faint, q.Text)
-	t.Print(styled.Split(styled.Code, a.Command)...)
+	t.end()
+	t.Print(styled.Split(styled.Code|styled.Band, a.Command)...)
 	t.Print(styled.Split(styled.Plain, a.Arguments)...)
 	t.Print(Diff(a.Diff, "")...)
 	t.approved = a.Diff
-	fact := func(name, value string) {
-		if value != "" {
-			t.Print(styled.New(styled.Faint, name).Pad(9).Add(styled.Plain, value))
-		}
+	t.end()
+	for _, fact := range a.Facts() {
+		t.Print(styled.New(styled.Faint, fact[0]).Pad(9).Add(styled.Plain, fact[1]))
 	}
-	fact("folder", a.Dir)
-	if a.TimeoutSeconds > 0 {
-		fact("timeout", (time.Duration(a.TimeoutSeconds) * time.Second).String())
-	}
-	if a.Diff == "" {
-		fact("writes", strings.Join(a.Paths, ", "))
-	}
-	fact("hosts", strings.Join(a.Hosts, ", "))
-	fact("always", strings.Join(a.Rules, ", "))
 	if a.Unsandboxed {
-		t.Note(styled.Warn, "It runs outside the sandbox, with all your files and the network.")
+		t.Note(styled.Warn, event.UnsandboxedWarning)
 	}
 }

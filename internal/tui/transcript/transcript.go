@@ -4,6 +4,8 @@ package transcript
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"belay/internal/event"
@@ -37,11 +39,13 @@ type Transcript struct {
 	folds    []Fold
 	// approved is the diff that the user was just shown.
 	approved string
+	// changed holds the paths that this turn has changed.
+	changed map[string]bool
 }
 
 // New returns an empty transcript.
 func New(width int, spoken bool) *Transcript {
-	t := &Transcript{spoken: spoken}
+	t := &Transcript{spoken: spoken, changed: map[string]bool{}}
 	t.reply.text.Verbatim = spoken
 	t.Resize(width)
 	return t
@@ -89,7 +93,7 @@ func (t *Transcript) Markdown(text string) {
 // Said adds what the user sent. A long paste is folded.
 func (t *Transcript) Said(text string) {
 	const most = 12
-	mark, all := t.mark(styled.Accent|styled.Strong, "›", "you:"), styled.Split(styled.Strong, text)
+	mark, all := t.mark(styled.Accent|styled.Strong|styled.Band, "›", "you:"), styled.Split(styled.Strong|styled.Band, text)
 	var lines []styled.Line
 	for _, line := range all[:min(len(all), most)] {
 		lines, mark = append(lines, line.Hang(mark, t.width)...), styled.New(styled.Plain, "  ")
@@ -165,10 +169,26 @@ func (t *Transcript) endTurn(end event.TurnEnded) {
 	switch end.Outcome {
 	case event.Done:
 	case event.Cancelled:
+		t.end()
 		t.Note(styled.Warn, "Interrupted. What was done is kept.")
 	default:
 		t.notice(event.Notice{Warning: true, Text: end.Reason})
 	}
+	t.reportChanges()
+}
+
+// reportChanges names the shallowest path, which is the least likely to be a build's.
+func (t *Transcript) reportChanges() {
+	if len(t.changed) == 0 {
+		return
+	}
+	what := slices.MinFunc(slices.Sorted(maps.Keys(t.changed)), func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	if len(t.changed) > 1 {
+		what += " and " + count(len(t.changed)-1, "other file")
+	}
+	t.end()
+	t.Note(styled.Faint, "Changed "+what+" · /diff to review · /undo to take back")
+	clear(t.changed)
 }
 
 // Live returns what is still changing. spinner marks whatever runs.

@@ -23,6 +23,19 @@ func TestDiffTellsRemovedDashesFromHeaders(t *testing.T) {
 	}
 }
 
+func TestDiffMarksWholeWords(t *testing.T) {
+	for _, c := range [][3]string{
+		{"return count + 1", "return counter + 1", "count"},
+		{"a 日本 b", "a 日語 b", "日本"},
+		{"f(a)", "f(a, b)", "a"},
+		{"same", "same", ""},
+	} {
+		if from, to := difference(c[0], c[1]); c[0][from:to] != c[2] {
+			t.Errorf("%q against %q marks %q", c[0], c[1], c[0][from:to])
+		}
+	}
+}
+
 func TestARetractedReplyIsWithdrawn(t *testing.T) {
 	tr := New(80, false)
 	for _, body := range []event.Body{
