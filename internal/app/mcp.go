@@ -168,9 +168,12 @@ func (s configuredServer) sandboxed() bool {
 	return *s.Sandbox
 }
 
-// configuredServers may return some beside an error. belay's own settings win over the shared file.
+// configuredServers may return some beside an error. belay's own settings win over the shared file, and both over the editor.
 func (p *Project) configuredServers(settings *config.Loaded) (map[string]configuredServer, error) {
 	servers := map[string]configuredServer{}
+	for name, server := range p.Options.EditorServers {
+		servers[name] = configuredServer{MCPServer: server}
+	}
 	shared, failure := p.sharedServers()
 	for name, value := range shared {
 		if !p.Trust.Admit(sharedServerItem(name, value)) {

@@ -72,7 +72,7 @@ func (a *Agent) expandServerPrompt(ctx context.Context, message event.UserMessag
 	if !strings.HasPrefix(message.Text, "/"+mcp.Prefix) {
 		return message, nil
 	}
-	command, arguments := firstWord(message.Text[1:])
+	command, arguments := FirstWord(message.Text[1:])
 	if err := a.Tools.Await(ctx, command); err != nil {
 		return message, err
 	}

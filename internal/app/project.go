@@ -66,6 +66,8 @@ type Options struct {
 	Allow  []string
 	// Servers names the disabled MCP servers to switch on.
 	Servers []string
+	// EditorServers are the MCP servers that the user's editor brings.
+	EditorServers map[string]config.MCPServer
 	// Trust trusts the repository for this run.
 	Trust bool
 	// Interactive is set when a person can answer questions.

@@ -43,9 +43,9 @@ func (p *Project) ExpandSkill(line string, reserved []string) (message string, o
 		return line, false, nil
 	}
 	catalog := p.Skills()
-	command, arguments := firstWord(line[1:])
+	command, arguments := FirstWord(line[1:])
 	if command == "skill" {
-		name, arguments := firstWord(arguments)
+		name, arguments := FirstWord(arguments)
 		s, err := catalog.Get(name)
 		if err != nil {
 			return "", false, UsageError{err}
@@ -59,7 +59,8 @@ func (p *Project) ExpandSkill(line string, reserved []string) (message string, o
 	return line, false, nil
 }
 
-func firstWord(text string) (word, rest string) {
+// FirstWord splits a command from its arguments.
+func FirstWord(text string) (word, rest string) {
 	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
 		return text[:i], strings.TrimSpace(text[i:])
 	}

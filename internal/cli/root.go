@@ -44,6 +44,7 @@ func (c *cli) root() *cobra.Command {
 		c.skillsCommand(),
 		c.memoryCommand(),
 		c.mcpCommand(),
+		c.acpCommand(),
 		c.configCommand(),
 		c.trustCommand(),
 		c.worktreeCommand(),

@@ -46,7 +46,7 @@ func (d *Dispatcher) admit(ctx context.Context, call event.Call) admitted {
 			return err
 		}
 		c.outside = decision.Outside
-		return d.enforce(ctx, c.request, decision, c.action.Preview)
+		return d.enforce(ctx, c.ID, c.request, decision, c.action.Preview)
 	})
 	return c
 }
@@ -89,23 +89,23 @@ func (d *Dispatcher) prepare(ctx context.Context, c *admitted, call event.Call) 
 // Authorize puts something that is not a call of its own, such as a running
 // command's wish to reach a host, through the gate. A refusal is a [*Denial].
 func (d *Dispatcher) Authorize(ctx context.Context, request gate.Request) error {
-	return d.enforce(ctx, request, d.Gate.Decide(ctx, request), nil)
+	return d.enforce(ctx, "", request, d.Gate.Decide(ctx, request), nil)
 }
 
-func (d *Dispatcher) enforce(ctx context.Context, request gate.Request, decision gate.Decision, preview func() string) error {
+func (d *Dispatcher) enforce(ctx context.Context, callID string, request gate.Request, decision gate.Decision, preview func() string) error {
 	switch decision.Verdict {
 	case gate.Allow:
 		return nil
 	case gate.Ask:
-		return d.approve(ctx, request, decision, preview)
+		return d.approve(ctx, callID, request, decision, preview)
 	}
 	return &Denial{decision.Reason, event.Denial{Flag: decision.Flag}}
 }
 
-func (d *Dispatcher) approve(ctx context.Context, request gate.Request, decision gate.Decision, preview func() string) error {
+func (d *Dispatcher) approve(ctx context.Context, callID string, request gate.Request, decision gate.Decision, preview func() string) error {
 	effects := request.Effects
 	approval := &event.Approval{
-		Tool: request.Tool, Command: effects.Command, Dir: effects.Dir, TimeoutSeconds: int(effects.Timeout.Seconds()),
+		CallID: callID, Tool: request.Tool, Command: effects.Command, Dir: effects.Dir, TimeoutSeconds: int(effects.Timeout.Seconds()),
 		Unsandboxed: decision.Outside, Paths: effects.Writes, Hosts: effects.Hosts, Rules: decision.Rules,
 	}
 	if preview != nil {

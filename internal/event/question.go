@@ -17,6 +17,8 @@ type Question struct {
 
 // An Approval shows all that a person needs in order to allow an action.
 type Approval struct {
+	// CallID is empty for what is not a call of its own.
+	CallID         string   `json:"callId,omitempty"`
 	Tool           string   `json:"tool"`
 	Command        string   `json:"command,omitempty"`
 	Dir            string   `json:"dir,omitempty"`
