@@ -19,7 +19,7 @@ var ErrMissing = errors.New(`no front matter: the file must open with a line of 
 // struct at header, and returns the rest. Keys match its yaml tags in any
 // letter case, and unknown keys are skipped. Errors count lines as the file does.
 func Parse[T any](text string, header *T) (body string, err error) {
-	lines, body, err := split(text)
+	lines, body, err := split(strings.ReplaceAll(text, "\r", "\n")) // Markdown and YAML both end a line there
 	if err != nil {
 		return body, err
 	}

@@ -39,7 +39,7 @@ func notesIn(contents string) string {
 func relisted(contents, file, description string) string {
 	var lines []string
 	entries, at := 0, -1
-	for line := range strings.Lines(cmp.Or(contents, "# Memory\n\n")) {
+	for line := range strings.Lines(cmp.Or(strings.ReplaceAll(contents, "\r", "\n"), "# Memory\n\n")) {
 		if target := entryTarget(line); strings.EqualFold(target, file) {
 			at = len(lines)
 			continue

@@ -165,7 +165,7 @@ func TestFileReadsAlikeHoweverItWasSaved(t *testing.T) {
 	const plain = "---\ndescription: Use when: it fails\ntype: feedback\nfiles: a.go, b.go\n---\nOne.\n\nTwo.\n"
 	s := newShelf(t)
 	for _, text := range []string{
-		plain, "\ufeff" + plain, "\n\n" + plain + "\n\n", strings.ReplaceAll(plain, "\n", "\r\n"),
+		plain, "\ufeff" + plain, "\n\n" + plain + "\n\n", strings.ReplaceAll(plain, "\n", "\r\n"), strings.ReplaceAll(plain, "\n", "\r"),
 		strings.Replace(plain, "type: feedback", "Type: Feedback ", 1), strings.Replace(plain, "a.go, b.go", "[a.go, b.go]", 1),
 	} {
 		s.put("m", text)

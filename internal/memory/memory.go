@@ -167,7 +167,7 @@ func (m Memory) Checked() (Memory, error) {
 	m.Description = cmp.Or(strings.Join(strings.Fields(m.Description), " "), summary(m.Body))
 	switch {
 	case m.Name == "" || len(m.Name) > maxName || Slug(m.Name) != strings.ToLower(m.Name):
-		return m, invalidf("%q cannot name a memory; use up to %d letters, digits, dots and dashes, as in %q", m.Name, maxName, cmp.Or(Slug(m.Name), "test-setup"))
+		return m, invalidf("%q cannot name a memory; use up to %d bytes of letters, digits, dots and dashes, as in %q", m.Name, maxName, cmp.Or(Slug(m.Name), "test-setup"))
 	case strings.EqualFold(m.Name+extension, ContentsFile):
 		return m, invalidf("%s is the list of the memories; choose another name", ContentsFile)
 	case !slices.Contains(scopes(), m.Scope):

@@ -4,6 +4,7 @@ package recall
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -109,7 +110,11 @@ type historyArgs struct {
 
 func (o Options) fileHistory() tool.Tool {
 	return reader("memory_file_history", "List what memory holds about a file, the newest first.", func(ctx context.Context, args historyArgs) (string, error) {
-		found, err := o.Store.List(ctx, memory.Filter{File: strings.TrimPrefix(args.Path, "./"), Limit: 20})
+		path := strings.TrimPrefix(args.Path, "./")
+		if path == "" {
+			return "", errors.New("the path is empty; memory_list gives all memories")
+		}
+		found, err := o.Store.List(ctx, memory.Filter{File: path, Limit: 20})
 		return memory.Lines(found), err
 	})
 }

@@ -26,6 +26,19 @@ func TestSlashCommandsOfMemory(t *testing.T) {
 	}
 }
 
+func TestLongAnswerOfAChildJoinsTheCanvas(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, `call task {"prompt":"survey the code"}
+		call memory_working_context {}
+		say done
+		when survey the code
+		say Findings: `+strings.Repeat("a finding. ", 1000))
+	b.run("run", "go")
+	if text := b.lastRequest().Transcript(); !strings.Contains(text, ": explorer-1: Findings") || strings.Count(text, "a finding.") > 700 {
+		t.Errorf("the parent has:\n%s", text)
+	}
+}
+
 func TestTerminalAsksBeforeASharedMemoryChanges(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, `call memory_write {"name":"ports","description":"It is 8443","scope":"project"}`+"\nsay saved it")
