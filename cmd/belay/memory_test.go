@@ -39,6 +39,20 @@ func TestLongAnswerOfAChildJoinsTheCanvas(t *testing.T) {
 	}
 }
 
+func TestBriefingAndCanvasOutlastCompaction(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, `call memory_working_offload {"summary":"the survey","text":"all of it"}`+"\nsay answered\nsay the gist\nsay went on")
+	b.write(".belay/memory/ports.md", "The gateway's port\nIt is 8443.")
+	s := b.open("which gateway port?")
+	s.await("answered")
+	s.say("/compact", "the gist")
+	s.answer("Edit it")
+	s.say("next", "went on")
+	if text := b.lastRequest().Transcript(); strings.Count(text, "It is 8443.") != 1 || !strings.Contains(text, ": the survey") {
+		t.Errorf("the model has:\n%s", text)
+	}
+}
+
 func TestTerminalAsksBeforeASharedMemoryChanges(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, `call memory_write {"name":"ports","description":"It is 8443","scope":"project"}`+"\nsay saved it")

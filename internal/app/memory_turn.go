@@ -51,16 +51,27 @@ func (a *Agent) wireBriefing() error {
 		defer r.mu.Unlock()
 		r.changed = append(r.changed, result.Changed...)
 	})
+	earlier := a.Planner.AfterCompact
+	a.Planner.AfterCompact = func(ctx context.Context) {
+		if earlier != nil {
+			earlier(ctx)
+		}
+		r.briefOrWarn(ctx)
+	}
 	a.onClose(r.finish)
 	return nil
 }
 
 func (r *remembering) before(ctx context.Context, message event.UserMessage) error {
 	r.request, r.recalled = message.Text, nil
+	r.briefOrWarn(ctx)
+	return nil
+}
+
+func (r *remembering) briefOrWarn(ctx context.Context) {
 	if err := r.brief(memory.AtOneMoment(ctx)); err != nil && ctx.Err() == nil {
 		r.Session.Emit(event.Warnf("this turn goes without memory: %v", err))
 	}
-	return nil
 }
 
 func (r *remembering) brief(ctx context.Context) error {
