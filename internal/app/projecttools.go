@@ -14,7 +14,7 @@ func (a *Agent) wireProjectTools() error {
 	ws := a.Workspace.Unlisting(a.Gate.Unreadable)
 	runner := checks.Runner{
 		Workspace: ws, Shell: a.Shell, Env: a.Host.Env, Masker: a.Masker, Scratch: a.scratch, Caller: a.Session.ID,
-		ReadOnly: func() bool { return !a.Gate.Access().Has(tool.Write) },
+		ReadOnly: func() bool { return a.Gate.Confined() && !a.Gate.Access().Has(tool.Write) },
 	}
 	textSearch, _ := a.Tools.Lookup("search_files")
 	a.Tools.Add(runner.Tools()...)

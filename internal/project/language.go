@@ -84,3 +84,13 @@ func isFixture(file string) bool { return under(file, "testdata", "fixtures", "_
 func isProse(file string) bool {
 	return slices.Contains([]string{".md", ".rst", ".adoc"}, strings.ToLower(path.Ext(file)))
 }
+
+// TestFiles returns a package's test files in a folder, without those of packages nested in it.
+func (p *Project) TestFiles(pkg Package, dir string) (files []string) {
+	for _, file := range p.below(dir) {
+		if name := file.Path; LanguageOf(name).Ecosystem == pkg.Ecosystem && IsTest(name) && !isFixture(name) && p.Owners(name)[0].Dir == pkg.Dir {
+			files = append(files, name)
+		}
+	}
+	return files
+}

@@ -105,7 +105,7 @@ func (p *Project) nodeGates(pkg Package) (gates []Gate) {
 			return append(gates, pkg.gate(Test, runner, program))
 		}
 	}
-	if p.hasTests(pkg) {
+	if p.TestFiles(pkg, pkg.Dir) != nil {
 		gates = append(gates, pkg.gate(Test, NodeTest, "node --test"))
 	}
 	return gates
@@ -153,14 +153,4 @@ func (p *Project) tsconfigs(pkg Package) (configs []string) {
 		configs = append(configs, "./"+path.Clean(reference.Path))
 	}
 	return configs
-}
-
-// hasTests reports whether a package, not counting those nested in it, has a test file.
-func (p *Project) hasTests(pkg Package) bool {
-	for _, file := range p.below(pkg.Dir) {
-		if LanguageOf(file.Path).Ecosystem == pkg.Ecosystem && IsTest(file.Path) && !isFixture(file.Path) && p.Owners(file.Path)[0].Dir == pkg.Dir {
-			return true
-		}
-	}
-	return false
 }

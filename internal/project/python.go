@@ -13,7 +13,7 @@ func (p *Project) pythonGates(pkg Package) (gates []Gate) {
 	if p.hasPythonProgram(pkg, "ruff") || p.configures(pkg, "ruff", "ruff.toml", ".ruff.toml") {
 		gates = append(gates, pkg.gate(Lint, Ruff, p.pythonProgram(pkg, "ruff")+" check --no-fix", "."))
 	}
-	if p.hasTests(pkg) || p.configures(pkg, "pytest", "pytest.ini") {
+	if p.TestFiles(pkg, pkg.Dir) != nil || p.configures(pkg, "pytest", "pytest.ini") {
 		gates = append(gates, pkg.gate(Test, Pytest, p.pytestProgram(pkg)))
 	}
 	return gates

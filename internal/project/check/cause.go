@@ -42,6 +42,7 @@ var causes = []struct {
 	},
 	{pattern(`SyntaxError|IndentationError|syntax error|Transform failed|Parse failure|invalid JS syntax`), Cause{"syntax", "the file does not parse"}},
 	{pattern(`(?i)timed out|exceeded timeout|deadlock|TimeoutError`), Cause{"timeout", "something waits for ever, or is too slow"}},
+	{pattern(unfinished), Cause{"timeout", "it was still running when the run was stopped, or it ended the process"}},
 	{pattern(`DATA RACE|race detected`), Cause{"race", "two goroutines share memory with no lock"}},
 	{
 		pattern("nil pointer|nil map|of (undefined|null)|'NoneType' object|on a `None` value"),
@@ -53,6 +54,7 @@ var causes = []struct {
 		Cause{"environment", "a file, service or permission that the test needs is missing"},
 	},
 	{pattern(`fixture '.*' not found`), Cause{"setup", "a fixture is misspelled or out of reach"}},
+	{pattern(`invalid regexp for element`), Cause{"setup", "the filter is not a regular expression"}},
 	{pattern(`(?i)snapshot`), Cause{"snapshot", "the output changed; update the snapshot only if that is meant"}},
 }
 

@@ -95,6 +95,8 @@ func (r *goRun) failTest(key goKey) {
 	}
 }
 
+const unfinished = "the test did not finish"
+
 // abandon fails the tests that never ended, as after a timeout or an exit.
 func (r *goRun) abandon(which func(goKey) bool) {
 	// Backwards, a subtest comes before its parent.
@@ -104,7 +106,7 @@ func (r *goRun) abandon(which func(goKey) bool) {
 		}
 		// A test that still waits for its parallel turn is not at fault.
 		if lines := r.running[key]; len(lines) == 0 || !strings.HasPrefix(lines[len(lines)-1], "=== PAUSE") {
-			r.running[key] = append(lines, "the test did not finish\n")
+			r.running[key] = append(lines, unfinished+"\n")
 			r.failTest(key)
 		}
 		delete(r.running, key)

@@ -44,7 +44,7 @@ func (p Place) Tests(gate project.Gate, only Selection) (Command, error) {
 		options = []string{"--json", "--watchAll=false"}
 		filter("--testNamePattern")
 	case project.NodeTest:
-		options = []string{"--test-reporter=tap"}
+		options, targets = []string{"--test-reporter=tap"}, arguments(gate, p.nodeFiles(gate, only.Paths))
 		filter("--test-name-pattern")
 	case project.CargoTest:
 		var err error
@@ -61,6 +61,18 @@ func (p Place) Tests(gate project.Gate, only Selection) (Command, error) {
 	}
 	c.Argv = gate.With(append(options, targets...)...)
 	return c, nil
+}
+
+// nodeFiles turns folders into their test files, since node takes no folder from version 22 on.
+func (p Place) nodeFiles(gate project.Gate, paths []string) (files []string) {
+	for _, name := range paths {
+		if tests := p.Project.TestFiles(gate.Package, name); name != gate.Dir && tests != nil {
+			files = append(files, tests...)
+		} else {
+			files = append(files, name)
+		}
+	}
+	return files
 }
 
 func cargoTargets(gate project.Gate, only Selection) (targets []string, err error) {

@@ -31,11 +31,13 @@ type Symbol struct {
 	Line       int
 	// Signature is the start of the defining line.
 	Signature string
-	// Uses is how many other files hold the name.
+	// Uses estimates how many other files refer to it.
 	Uses int
 
-	private bool
-	score   float64
+	// owner is the type of a method, which is taken to be used no more than that is.
+	key, owner key
+	private    bool
+	score      float64
 }
 
 // A Map is the definitions of some source files, the most used first.
@@ -56,24 +58,28 @@ func Build(ctx context.Context, ws *workspace.Workspace, files []workspace.Entry
 		}
 	}
 	scanners := scanAll(ctx, ws.Opener(), files, project.IsTest(dir+"/*"))
-	definitions := map[string]int{}
+	definitions := map[key]int{}
 	for _, s := range scanners {
 		for _, symbol := range s.symbols {
-			if definitions[symbol.Name]++; project.Within(symbol.File, dir) {
-				m.Symbols = append(m.Symbols, symbol)
-			}
+			definitions[symbol.key]++
 		}
+		m.Symbols = append(m.Symbols, slices.DeleteFunc(s.symbols, func(symbol Symbol) bool { return !project.Within(symbol.File, dir) })...)
+	}
+	others := func(name key) (files int) {
+		for _, s := range scanners {
+			files += int(s.names[name].files)
+		}
+		return max(files-1, 0)
 	}
 	for i := range m.Symbols {
 		symbol := &m.Symbols[i]
-		for _, s := range scanners {
-			symbol.Uses += s.filesWith(symbol.Name)
+		if symbol.Uses = others(symbol.key); symbol.owner != 0 {
+			symbol.Uses = min(symbol.Uses, others(symbol.owner))
 		}
 		if symbol.private {
-			symbol.Uses = min(symbol.Uses, siblings[path.Dir(symbol.File)])
+			symbol.Uses = min(symbol.Uses, siblings[path.Dir(symbol.File)]-1)
 		}
-		symbol.Uses--
-		symbol.score = symbol.weight(focus) * (float64(symbol.Uses) + 0.5) / float64(definitions[symbol.Name])
+		symbol.score = symbol.weight(focus) * (float64(symbol.Uses) + 0.5) / float64(definitions[symbol.key])
 	}
 	slices.SortFunc(m.Symbols, func(a, b Symbol) int {
 		if a.score != b.score {
@@ -87,11 +93,11 @@ func Build(ctx context.Context, ws *workspace.Workspace, files []workspace.Entry
 // weight discounts names that would be common even if nobody meant this symbol.
 func (s Symbol) weight(focus []string) float64 {
 	weight := 1.0
-	if compound := strings.Contains(s.Name[1:], "_") || strings.ToLower(s.Name[1:]) != s.Name[1:]; !compound {
-		weight = 0.4
-		if strings.ToLower(s.Name) == s.Name || len(s.Name) < 3 {
-			weight = 0.1
-		}
+	if plain := !strings.Contains(s.Name[1:], "_") && strings.ToLower(s.Name) == s.Name; plain || len(s.Name) < 3 {
+		weight /= 5
+	}
+	if s.owner != 0 {
+		weight /= 2
 	}
 	if s.private {
 		weight /= 5
@@ -107,10 +113,11 @@ func (s Symbol) weight(focus []string) float64 {
 // scanAll passes over what cannot be read. Tests and generated files only add references.
 func scanAll(ctx context.Context, open workspace.Opener, files []workspace.Entry, withTests bool) []*scanner {
 	scanners := make([]*scanner, min(runtime.GOMAXPROCS(0), 4))
+	seed := maphash.MakeSeed()
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for i := range scanners {
-		s := &scanner{seed: maphash.MakeSeed(), names: map[uint64]tally{}}
+		s := &scanner{seed: seed, names: map[key]tally{}}
 		scanners[i] = s
 		workers.Go(func() {
 			var text bytes.Buffer
@@ -136,7 +143,7 @@ func isGenerated(name string, text []byte) bool {
 
 // Render lists the best symbols that fit in budget bytes, by file and line.
 func (m Map) Render(budget int) string {
-	const headingSize, mostOfOneFile = 120, 12
+	const headingSize, mostOfOneFile = 130, 12
 	chosen, room, shown := map[string][]Symbol{}, budget-headingSize, 0
 	// The first pass spreads the budget over files; the second spends what is left.
 	for rest, most := m.Symbols, mostOfOneFile; len(rest) > 0 && room > 0; most = len(m.Symbols) {
@@ -157,7 +164,7 @@ func (m Map) Render(budget int) string {
 		rest = later
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "%d of %d definitions in %d source files, as line: text [other files that hold the name]\n", shown, len(m.Symbols), m.Files)
+	fmt.Fprintf(&out, "%d of %d definitions in %d source files, as line: text [about how many other files use it]\n", shown, len(m.Symbols), m.Files)
 	for _, file := range slices.Sorted(maps.Keys(chosen)) {
 		out.WriteString(file + "\n")
 		for _, s := range slices.SortedFunc(slices.Values(chosen[file]), func(a, b Symbol) int { return a.Line - b.Line }) {

@@ -8,27 +8,36 @@ import (
 	"belay/internal/project"
 )
 
+// A key is the hash of a name. In Go it covers the qualifier too, so that
+// strings.Join is no use of another package's Join.
+type key uint64
+
 // A scanner reads files one after another, on one goroutine.
 type scanner struct {
-	seed maphash.Seed
-	// names has a tally for the hash of every identifier met.
-	names   map[uint64]tally
-	file    int32
+	seed    maphash.Seed
+	names   map[key]tally
 	symbols []Symbol
+
+	// These describe the file at hand: its number, its Go package, and its latest type.
+	file       int32
+	pkg, class key
 }
 
 // A tally counts files. last keeps one file from counting twice.
 type tally struct{ files, last int32 }
 
-func (s *scanner) filesWith(name string) int { return int(s.names[maphash.String(s.seed, name)].files) }
+func (s *scanner) hash(word []byte) key { return key(maphash.Bytes(s.seed, word)) }
+
+func (k key) in(qualifier key) key { return k + 31*qualifier }
 
 // scan counts the identifiers outside comments and strings, and looks for a
 // definition at the start of each line.
 func (s *scanner) scan(file string, text []byte, define bool) {
-	s.file++
+	s.file, s.pkg, s.class = s.file+1, 0, 0
 	lang := syntaxOf(project.LanguageOf(file).Name)
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	line, lineStart, fresh := 1, 0, true
+	var previous key
 	for i := 0; i < len(text); {
 		switch c := text[i]; {
 		case c == '\n':
@@ -41,8 +50,17 @@ func (s *scanner) scan(file string, text []byte, define bool) {
 				s.define(lang, file, line, text[lineStart:], i-lineStart)
 			}
 			word := leadingWord(text[i:])
-			s.count(word)
-			i, fresh = i+len(word), false
+			name := s.hash(word)
+			switch {
+			case lang.name == "Go" && s.pkg == 0 && !fresh:
+				s.pkg = name // the second word of a file
+			case s.pkg != 0 && text[i-1] == '.':
+				s.count(name.in(previous))
+				s.count(name)
+			case c > '9':
+				s.count(name.in(s.pkg))
+			}
+			i, fresh, previous = i+len(word), false, name
 		default:
 			length := lang.opaque(text[i:])
 			if length > 1 {
@@ -53,10 +71,9 @@ func (s *scanner) scan(file string, text []byte, define bool) {
 	}
 }
 
-func (s *scanner) count(word []byte) {
-	key := maphash.Bytes(s.seed, word)
-	if t := s.names[key]; t.last != s.file {
-		s.names[key] = tally{t.files + 1, s.file}
+func (s *scanner) count(name key) {
+	if t := s.names[name]; t.last != s.file {
+		s.names[name] = tally{t.files + 1, s.file}
 	}
 }
 
@@ -79,9 +96,19 @@ func (s *scanner) define(lang syntax, file string, number int, rest []byte, inde
 	if head, _, hasBody := strings.Cut(signature, " { "); hasBody {
 		signature = head
 	}
-	s.symbols = append(s.symbols, Symbol{
-		File: file, Name: string(name), Line: number, Signature: strings.ToValidUTF8(signature, ""), private: lang.isPrivate(name, line),
-	})
+	symbol := Symbol{
+		File: file, Name: string(name), Line: number, Signature: strings.ToValidUTF8(signature, ""),
+		key: s.hash(name).in(s.pkg), private: lang.isPrivate(name, line),
+	}
+	switch receiver := goReceiver(line); {
+	case receiver != nil:
+		symbol.key, symbol.owner = s.hash(name), s.hash(receiver).in(s.pkg)
+	case indent > 0:
+		symbol.owner = s.class
+	case name[0] >= 'A' && name[0] <= 'Z':
+		s.class = symbol.key
+	}
+	s.symbols = append(s.symbols, symbol)
 }
 
 func isWord(c byte) bool {

@@ -95,6 +95,16 @@ func afterParentheses(text []byte) []byte {
 	return text
 }
 
+// goReceiver returns the type whose method a line defines, or nil.
+func goReceiver(line []byte) []byte {
+	rest, isMethod := bytes.CutPrefix(line, []byte("func ("))
+	if !isMethod {
+		return nil
+	}
+	receiver := rest[:max(bytes.IndexAny(rest, "[)"), 0)]
+	return receiver[bytes.LastIndexAny(receiver, " *")+1:]
+}
+
 // bareFunction finds `Type name(...)`, and a method's `name(...) {`.
 func (l syntax) bareFunction(line []byte, top bool) []byte {
 	head, _, found := bytes.Cut(line, []byte("("))

@@ -72,11 +72,11 @@ type target struct {
 func (r Runner) targets(p *project.Project, name string, paths []string) (targets []target, resolved []string, err error) {
 	for _, given := range paths {
 		each, err := r.Workspace.ResolveFile(given)
-		if err == nil {
-			_, err = r.Workspace.Stat(each)
-		}
 		if err != nil {
-			return nil, nil, fmt.Errorf("%w (paths start at the project root)", err)
+			return nil, nil, err
+		}
+		if _, err := r.Workspace.Stat(each); err != nil {
+			return nil, nil, fmt.Errorf("there is no %s; paths start at the project root", each)
 		}
 		resolved = append(resolved, each)
 	}

@@ -31,6 +31,9 @@ func (r Runner) remarks(run ran, raw bool, room int) string {
 			outcome.Output = "…" + strings.ToValidUTF8(outcome.Output[over:], "")
 		}
 	}
+	if raw && outcome.Failed() && outcome.Notes == nil && r.ReadOnly() {
+		outcome.Notes = []string{"Commands cannot write to the workspace in this session, and some runners must. --allow-write lets them."}
+	}
 	return outcome.Result().Text
 }
 

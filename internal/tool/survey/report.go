@@ -172,7 +172,7 @@ func (r report) markdown() string {
 		lines = append(lines, fmt.Sprintf("[%s] %s\n  %s", c.Outcome, c.Command, c.Detail))
 	}
 	doc.fenced("Checks that the session ran", lines...)
-	doc.fenced("Recommended, and not run on the code as it stands", r.NotRun...)
+	doc.fenced("Recommended, and not run on the code as it stands", first(r.NotRun, 60)...)
 	doc.fenced("Stated by the model, and not confirmed", r.Claims...)
 	doc.fenced("Git", r.Git.String())
 	doc.section("Notes", r.Notes)
