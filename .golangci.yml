@@ -59,6 +59,7 @@ linters:
           deny:
             - {pkg: belay/internal/memory, desc: it is a higher layer}
             - {pkg: belay/internal/trail, desc: it is a higher layer}
+            - {pkg: belay/internal/project, desc: it is a higher layer}
             - {pkg: belay/internal/skill, desc: it is a higher layer}
             - {pkg: belay/internal/worktree, desc: it is a higher layer}
             - {pkg: belay/internal/board, desc: it is a higher layer}

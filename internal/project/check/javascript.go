@@ -75,9 +75,12 @@ func (c Command) thrownIn(file, test, text string) Failure {
 	text = ansi.Strip(text)
 	f := Failure{Test: test, Position: Position{File: c.locate(file)}, Message: jsNoise().ReplaceAllString(text, "")}
 	for _, m := range jsFrame().FindAllStringSubmatch(text, -1) {
-		if at := c.at(m[1], m[2]+m[4], ""); c.place.Project.Has(at.File) {
-			f.Position = at
-			break
+		// Vite names a file from the package's folder, with a leading slash.
+		for _, name := range []string{m[1], strings.TrimPrefix(m[1], "/")} {
+			if at := c.at(name, m[2]+m[4], ""); c.place.Project.Has(at.File) {
+				f.Position = at
+				return f
+			}
 		}
 	}
 	return f

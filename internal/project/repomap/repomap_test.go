@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -88,5 +89,21 @@ func TestRankingAndBudget(t *testing.T) {
 	}
 	if m, _ = Build(t.Context(), ws, files, ".", []string{"caller49"}); m.Symbols[0].Name != "Caller49" {
 		t.Errorf("with a focus, the best is %s", m.Symbols[0].Name)
+	}
+}
+
+// BenchmarkBuild maps belay's own source.
+func BenchmarkBuild(b *testing.B) {
+	root, _ := filepath.Abs("../../..")
+	ws, err := workspace.Open(root)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer ws.Close()
+	for b.Loop() {
+		files, _ := project.Files(b.Context(), ws, ".")
+		if _, err := Build(b.Context(), ws, files, ".", nil); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

@@ -38,7 +38,13 @@ func (r Runner) runTests(ctx context.Context, args testArgs) (tool.Action, error
 	if commands == nil {
 		return tool.Action{}, fmt.Errorf("found no tests in %s; name a package (%s), or use run_shell", targets[0].Dir, place.Project.Choices())
 	}
-	return r.action(commands, args.Timeout, r.reportTests), nil
+	return r.action(commands, args.Timeout, func(runs []ran, limit int) tool.Result {
+		result := r.reportTests(runs, limit)
+		if partial := len(place.Project.Packages) > len(targets); partial && !result.Failed && args.Package == "" && len(args.Paths) == 0 {
+			result.Text += "\n[That is the root's command, which may not cover every package: " + place.Project.Choices() + "]"
+		}
+		return result
+	}), nil
 }
 
 // reportTests succeeds if some runner did and none failed. So in a folder of
