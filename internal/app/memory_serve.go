@@ -21,6 +21,7 @@ import (
 // skills and the trail. With backend, a belay can keep its own memories here.
 func (a *Agent) Offer(backend bool) serve.Offer {
 	offer := a.offer(a.recallOptions())
+	offer.Tools = append(offer.Tools, a.trailTools()...)
 	if backend {
 		offer.Tools = append(offer.Tools, recall.Backend(a.Memory))
 	}

@@ -45,6 +45,7 @@ func (c *cli) root() *cobra.Command {
 		c.memoryCommand(),
 		c.mcpCommand(),
 		c.acpCommand(),
+		c.trailCommand(),
 		c.configCommand(),
 		c.trustCommand(),
 		c.worktreeCommand(),

@@ -27,6 +27,7 @@ func (ui *interactive) commands() []tui.Command {
 			{Name: "rewind", Help: "Go back to before an earlier message", Run: rewind},
 			ui.offer("sessions", "List, search, export or delete sessions"),
 			ui.offer("skills", "List, show or create skills"),
+			ui.offer("trail", "Show or start this branch's effort, or search past decisions"),
 			ui.offer("tools", "List the tools that the model can call"),
 			ui.offer("mcp", "List, add or remove MCP servers"),
 			ui.offer("worktree", "List, create or finish worktrees"),

@@ -3,6 +3,7 @@ package skill
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -15,13 +16,14 @@ var indexHeading string
 // Index tells a model which skills there are. To stay within its budget it
 // shortens the longest descriptions, then drops them all, then the last names.
 func (c *Catalog) Index() string {
+	listed := slices.DeleteFunc(slices.Clone(c.Skills), func(s Skill) bool { return s.Unlisted })
 	for width := 1024; width >= 32; width -= width / 4 {
-		if text := index(c.Skills, width); len(text) <= indexBudget {
+		if text := index(listed, width); len(text) <= indexBudget {
 			return text
 		}
 	}
-	for n := len(c.Skills); ; n-- {
-		text := index(c.Skills[:n], 0) + fmt.Sprintf("\nlist_skills describes all %d.", len(c.Skills))
+	for n := len(listed); ; n-- {
+		text := index(listed[:n], 0) + fmt.Sprintf("\nlist_skills describes all %d.", len(c.Skills))
 		if len(text) <= indexBudget {
 			return text
 		}

@@ -41,6 +41,8 @@ type Header struct {
 	ArgumentHint frontmatter.Line `yaml:"argument-hint,omitempty" json:"argumentHint,omitempty"`
 	// UserOnly keeps the model from seeing or loading the skill by itself.
 	UserOnly bool `yaml:"disable-model-invocation,omitempty" json:"userOnly,omitempty"`
+	// Unlisted keeps the skill out of the first request: something else leads the model to it.
+	Unlisted bool `yaml:"unlisted,omitempty" json:"unlisted,omitempty"`
 }
 
 // A Skill is a SKILL.md as it was when the catalog was made.

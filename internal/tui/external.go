@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"runtime"
@@ -13,6 +14,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"belay/internal/disk"
+	"belay/internal/proc"
 )
 
 // Edit hands the terminal to the user's editor, and returns text as they saved it.
@@ -27,7 +29,7 @@ func (c *Console) Edit(ctx context.Context, text string) (string, error) {
 		return "", err
 	}
 	s := c.screen
-	cmd := s.editorCommand(file.Name())
+	cmd := Editor(s.Env, s.In, s.Out, file.Name())
 	failure, err := await(ctx, c, func(done func(error)) {
 		s.editing = true
 		s.do(tea.ExecProcess(cmd, func(err error) tea.Msg {
@@ -42,14 +44,15 @@ func (c *Console) Edit(ctx context.Context, text string) (string, error) {
 	return strings.TrimRight(text, "\n"), err
 }
 
-// editorCommand reads the variable as git does: as the start of a shell command.
-func (s *screen) editorCommand(path string) *exec.Cmd {
-	editor := cmp.Or(s.Env.Get("VISUAL"), s.Env.Get("EDITOR"))
+// Editor returns the user's editor on a terminal. It reads the variable as git
+// does: as the start of a shell command.
+func Editor(env proc.Env, in io.Reader, out io.Writer, path string) *exec.Cmd {
+	editor := cmp.Or(env.Get("VISUAL"), env.Get("EDITOR"))
 	argv := []string{"/bin/sh", "-c", cmp.Or(editor, "vi") + ` "$@"`, "sh", path}
 	if runtime.GOOS == "windows" {
 		argv = append(strings.Fields(cmp.Or(strings.TrimSpace(editor), "notepad")), path)
 	}
 	cmd := exec.Command(argv[0], argv[1:]...) //nolint:forbidigo // it needs the terminal, which no proc.Runner gives
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.Env, s.In, s.Out, s.Out
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = env, in, out, out
 	return cmd
 }
