@@ -29,6 +29,8 @@ import (
 type Start struct {
 	// Continue names a session to resume, or is "last". Empty starts a new one.
 	Continue string
+	// Session is one that the caller keeps, in place of those in belay's home.
+	Session *session.Session
 	// ResultSchema has each turn end with JSON that fits it.
 	ResultSchema json.RawMessage
 	// Receive is subscribed before the first event; see [session.Session.Subscribe].
@@ -116,7 +118,7 @@ func wiring() []wire {
 
 // Start returns an agent that is ready for a turn. The caller closes it.
 func (p *Project) Start(start Start) (*Agent, error) {
-	s, notices, err := p.openSession(start.Continue)
+	s, notices, err := p.openSession(start)
 	if err != nil {
 		return nil, err
 	}

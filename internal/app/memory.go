@@ -48,8 +48,12 @@ func (a *Agent) recallOptions() recall.Options {
 
 // OpenMemory returns the memories on this machine. It does no I/O. The caller closes it.
 func (p *Project) OpenMemory(warn func(string)) *memory.Library {
+	personal := filepath.Join(p.Home, "memory")
+	if p.Options.Guest {
+		personal = filepath.Join(p.Dir, "guest-memory")
+	}
 	return p.library(memory.Options{
-		Personal: filepath.Join(p.Home, "memory"), Private: filepath.Join(p.Dir, "memory"),
+		Personal: personal, Private: filepath.Join(p.Dir, "memory"),
 		Project: filepath.Join(p.Root(), memory.ProjectDir), Workspace: p.Workspace, Warn: warn,
 	})
 }

@@ -72,6 +72,9 @@ type Options struct {
 	Trust bool
 	// Interactive is set when a person can answer questions.
 	Interactive bool
+	// Guest is set when the agent works for someone who is not this machine's
+	// user. No answer of theirs opens the sandbox or lends the user's credentials.
+	Guest bool
 }
 
 // A UsageError is a mistake in how belay was called. It ends a command with status 2.

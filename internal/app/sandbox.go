@@ -53,7 +53,7 @@ type commandRunner struct {
 }
 
 func (r commandRunner) Start(ctx context.Context, spec proc.Spec) (proc.Process, error) {
-	if !r.gate.Confined() || r.judged && !r.agent.Sandboxed() {
+	if !r.gate.Confined() || r.judged && !r.agent.Options.Guest && !r.agent.Sandboxed() {
 		return r.agent.sandbox.Outside(r.agent.unconfined).Start(ctx, spec)
 	}
 	return r.agent.sandbox.Runner(r.gate.Access().Has(tool.Write)).Start(ctx, spec)
@@ -67,7 +67,7 @@ func (a *Agent) shellRunner(g *gate.Gate) proc.Runner {
 // approveHost puts a running command's connection through the gate. Leave to
 // use the network is not leave to reach this machine or its neighbours.
 func (a *Agent) approveHost(ctx context.Context, host sandbox.Host) error {
-	if host.Private && a.Gate.Access().Has(tool.Network) {
+	if host.Private && (a.Options.Guest || a.Gate.Access().Has(tool.Network)) {
 		return errors.New("it is a private address, which only sandbox.hosts in the user's config can grant")
 	}
 	err := a.Dispatcher.Authorize(ctx, gate.Request{Tool: "network", Effects: tool.Effects{Hosts: []string{host.Name}}})
@@ -80,7 +80,7 @@ func (a *Agent) approveHost(ctx context.Context, host sandbox.Host) error {
 // reconsider offers the user a way round what the sandbox blocked.
 func (a *Agent) reconsider(ctx context.Context, command string, failed proc.Process, output string) (again, outside bool) {
 	process, sandboxed := failed.(*sandbox.Process)
-	if !sandboxed || !a.Options.Interactive {
+	if !sandboxed || !a.Options.Interactive || a.Options.Guest {
 		return false, false
 	}
 	block := process.Block(output)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/session"
 )
@@ -85,7 +86,11 @@ func (p *Project) DeleteSession(name string) (string, error) {
 
 // openSession starts a session, or resumes the one of that name. One from
 // another workspace, as after a rename, goes on here in a copy.
-func (p *Project) openSession(name string) (s *session.Session, notices []event.Notice, err error) {
+func (p *Project) openSession(start Start) (s *session.Session, notices []event.Notice, err error) {
+	if start.Session != nil {
+		return start.Session, nil, os.MkdirAll(filepath.Dir(start.Session.Outputs.Dir), disk.DirMode)
+	}
+	name := start.Continue
 	if name == "" {
 		s, err = p.Sessions().Create(event.SessionStarted{Workspace: p.Root()})
 		return s, nil, err

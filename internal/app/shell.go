@@ -1,6 +1,9 @@
 package app
 
 import (
+	"context"
+	"errors"
+
 	"belay/internal/proc"
 	"belay/internal/tool"
 	"belay/internal/tool/shell"
@@ -12,10 +15,24 @@ func (a *Agent) addCommandTools() {
 	outside := proc.NewLocal(a.Host.Env)
 	a.onClose(outside.Close)
 	a.Shell = shell.New(shell.Options{
-		Runner: a.shellRunner(a.Gate), Outside: a.sandbox.Outside(outside), Reconsider: a.reconsider,
+		Runner: a.shellRunner(a.Gate), Outside: a.lending(outside), Reconsider: a.reconsider,
 		Env: a.Host.Env, Root: a.Root(), Outputs: a.Session.Outputs, Masker: a.Masker,
 	})
 	a.onClose(a.Shell.Close)
 	a.Tools.Add(a.Shell.Tools()...)
 	a.Tools.Add(tool.InFamily("git", vcs.Tools(a.Workspace, a.Local, a.Shell))...)
+}
+
+// lending returns the runner of commands that get the user's credentials, which a guest's never do.
+func (a *Agent) lending(outside proc.Runner) proc.Runner {
+	if a.Options.Guest {
+		return closedDoor{}
+	}
+	return a.sandbox.Outside(outside)
+}
+
+type closedDoor struct{}
+
+func (closedDoor) Start(context.Context, proc.Spec) (proc.Process, error) {
+	return nil, errors.New("no command leaves the sandbox in a run on a shared server; leave your changes in the files, and they are delivered")
 }

@@ -21,6 +21,16 @@ type choice struct {
 // Turn has the agent work on one message. An error means that the turn could
 // not start, because the settings lead to no model or a server's prompt is not to be had.
 func (a *Agent) Turn(ctx context.Context, message event.UserMessage) (event.TurnEnded, error) {
+	return a.turn(ctx, message, false)
+}
+
+// Resume is [Agent.Turn] for a log that ends in the middle of one. The message
+// is sent only if finishing that step leaves work to do.
+func (a *Agent) Resume(ctx context.Context, message event.UserMessage) (event.TurnEnded, error) {
+	return a.turn(ctx, message, true)
+}
+
+func (a *Agent) turn(ctx context.Context, message event.UserMessage, resumes bool) (event.TurnEnded, error) {
 	m, err := a.Model(ctx)
 	if err != nil {
 		return event.TurnEnded{}, err
@@ -29,7 +39,7 @@ func (a *Agent) Turn(ctx context.Context, message event.UserMessage) (event.Turn
 		return event.TurnEnded{}, err
 	}
 	return a.Run(ctx, agent.Task{
-		Message: message, Model: m, Effort: a.Effort(),
+		Message: message, Resumes: resumes, Model: m, Effort: a.Effort(),
 		MaxSteps: a.MaxSteps(), MaxCallsPerReply: a.Settings.MaxCallsPerReply,
 		Timeout:     time.Duration(a.Settings.TimeoutSeconds) * time.Second,
 		Budget:      &agent.Budget{Parent: &a.budget},

@@ -46,6 +46,8 @@ func (c *cli) root() *cobra.Command {
 		c.mcpCommand(),
 		c.acpCommand(),
 		c.trailCommand(),
+		c.serveCommand(),
+		c.workerCommand(),
 		c.configCommand(),
 		c.trustCommand(),
 		c.worktreeCommand(),

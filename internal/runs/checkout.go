@@ -1,0 +1,185 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"belay/internal/api"
+	"belay/internal/disk"
+	"belay/internal/git"
+	"belay/internal/session"
+	"belay/internal/store"
+)
+
+const (
+	// historyDepth is how many commits a checkout has.
+	historyDepth = "50"
+	// maxPack is the most that one step may change, compressed.
+	maxPack = 32 << 20
+)
+
+// A checkout is a run's own copy of a repository. Its states are recorded by a
+// second git folder beside it, which the run's commands can neither see nor break.
+type checkout struct {
+	// ctx outlives a cancel of the run, whose changes must still be kept.
+	ctx context.Context
+	// dir holds the work tree, the record, and all else that the run leaves on this machine.
+	dir    string
+	record git.Git
+	// base is the commit that was checked out, and tree the latest state that is stored.
+	base, tree string
+}
+
+// A snapshot is a state of the files, with the objects that the state before it lacks.
+type snapshot struct {
+	tree string
+	pack []byte
+}
+
+func (c *checkout) root() string    { return filepath.Join(c.dir, "repo") }
+func (c *checkout) outputs() string { return filepath.Join(c.dir, "session", "outputs") }
+
+func branchOf(run string) string { return "belay/" + run }
+
+// inCheckout works on the run in a checkout, and delivers what changed however the work ended.
+func (a *attempt) inCheckout(ctx, held context.Context, dir string) ending {
+	fetching := held
+	if a.run.Commit == "" {
+		fetching = ctx // there is nothing yet to keep
+	}
+	c := &checkout{ctx: held, dir: dir}
+	err := a.fetch(fetching, c)
+	if err == nil {
+		err = a.restore(c)
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return stopped(ctx)
+	case err != nil:
+		return failure(api.CheckoutFailed, "cannot check out %s at %s: %s", a.run.Request.Repository, cmp.Or(a.run.Request.Ref, "HEAD"), a.explain(err))
+	}
+	end := a.recorded(ctx, c, func(ctx context.Context, s *session.Session) ending { return a.operate(ctx, c, s) })
+	if err := a.deliver(c, &end); err != nil {
+		lost := failure(api.DeliveryFailed, "cannot deliver the changes: %s", a.explain(err))
+		end.status, end.Error = lost.status, lost.Error
+	}
+	return end
+}
+
+// explain returns git's complaint without the repository's URL, which may hold a password.
+func (a *attempt) explain(err error) string {
+	return a.masker().Mask(strings.ReplaceAll(err.Error(), a.source, a.run.Request.Repository))
+}
+
+// fetch checks out the run's commit. The first attempt settles which that is.
+func (a *attempt) fetch(ctx context.Context, c *checkout) error {
+	if err := os.MkdirAll(c.root(), disk.DirMode); err != nil {
+		return err
+	}
+	work, recordDir := git.New(a.git, c.root()), filepath.Join(c.dir, "record")
+	ref := cmp.Or(a.run.Commit, a.run.Request.Ref, "HEAD")
+	for _, args := range [][]string{
+		{"init", "--quiet", "--template=", "--initial-branch=" + branchOf(a.run.ID)},
+		{"-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--no-tags", "--depth=" + historyDepth, "--", a.source, ref},
+		{"reset", "--quiet", "--hard", "FETCH_HEAD"},
+	} {
+		if _, err := work.Run(ctx, args...); err != nil {
+			return err
+		}
+	}
+	ids, err := work.Line(ctx, "rev-parse", "HEAD", "HEAD^{tree}")
+	if err != nil {
+		return err
+	}
+	c.base, c.tree, _ = strings.Cut(ids, "\n")
+	if err := os.Remove(filepath.Join(c.root(), ".git", "FETCH_HEAD")); err != nil { // it names the URL
+		return err
+	}
+	if err := os.CopyFS(recordDir, os.DirFS(filepath.Join(c.root(), ".git"))); err != nil {
+		return err
+	}
+	c.record = work.WithEnv("GIT_DIR="+recordDir, "GIT_WORK_TREE="+c.root())
+	return a.write(func(change *change) { change.exec("UPDATE runs SET base = $1 WHERE id = $2", c.base, a.run.ID) })
+}
+
+// restore brings the files to the last state that an earlier attempt stored.
+func (a *attempt) restore(c *checkout) error {
+	const stored = " FROM changes WHERE run = $1"
+	events, err := store.Collect(c.ctx, a.Store.reader, store.Column[int64], "SELECT event"+stored+" ORDER BY event", a.run.ID)
+	if err != nil {
+		a.abandon(err)
+	}
+	if len(events) == 0 {
+		return err
+	}
+	for _, id := range events {
+		var pack []byte
+		if err := a.Store.reader.QueryRowContext(c.ctx, "SELECT tree, pack"+stored+" AND event = $2", a.run.ID, id).Scan(&c.tree, &pack); err != nil {
+			a.abandon(err)
+			return err
+		}
+		if _, err := c.record.WithInput(string(pack)).Run(c.ctx, "unpack-objects", "-q"); err != nil {
+			return err
+		}
+	}
+	_, err = c.record.Run(c.ctx, "read-tree", "--reset", "-u", c.tree)
+	return err
+}
+
+// snapshot returns the state of the files, or nil if it is the one that is stored.
+func (c *checkout) snapshot(edited []string) (*snapshot, error) {
+	// Status 1 is for a path that git cannot hold, such as a repository with no commit.
+	if _, err := c.record.Run(c.ctx, "add", "--all", "--ignore-errors"); err != nil && !git.Exited(err, 1) {
+		return nil, err
+	}
+	if edited = slices.DeleteFunc(slices.Clone(edited), func(path string) bool { return !filepath.IsLocal(path) }); len(edited) > 0 {
+		if _, err := c.record.WithInput(strings.Join(edited, "\x00")).Run(c.ctx, "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
+			return nil, err
+		}
+	}
+	tree, err := c.record.Line(c.ctx, "write-tree")
+	if err != nil || tree == c.tree {
+		return nil, err
+	}
+	pack, err := c.record.WithInput(tree+"\n^"+c.tree+"\n").Capture(c.ctx, maxPack, "pack-objects", "--revs", "--stdout", "-q")
+	if err == nil && pack.Truncated {
+		err = fmt.Errorf("one step changed more than %d MB; list what is generated in .gitignore", maxPack>>20)
+	}
+	return &snapshot{tree, pack.Stdout}, err
+}
+
+// deliver adds the stored changes to an ending as a patch, and pushes those of a run that is done if it asks.
+func (a *attempt) deliver(c *checkout, end *ending) error {
+	patch, err := c.record.Run(c.ctx, "diff-tree", "--patch", "--binary", "--find-renames", c.base, c.tree)
+	if err != nil || patch == "" {
+		return err
+	}
+	if end.patch = []byte(patch); end.status != api.Done || a.run.Request.Deliver != api.AsBranch {
+		return nil
+	}
+	// Every attempt makes the same commit, so a push may be repeated.
+	var identity []string
+	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
+		identity = append(identity, role+"NAME=belay for "+a.key.User, role+"EMAIL=", fmt.Sprintf("%sDATE=@%d +0000", role, a.run.Created.Unix()))
+	}
+	commit, err := c.record.WithEnv(identity...).WithInput(a.masker().Mask(a.run.Title)+"\n").Line(c.ctx, "commit-tree", "--no-gpg-sign", "-p", c.base, c.tree)
+	if err != nil {
+		return err
+	}
+	if _, err := c.record.Run(c.ctx, "config", "--", "remote.origin.url", a.source); err != nil {
+		return err
+	}
+	if err := a.write(func(*change) {}); err != nil {
+		return err
+	}
+	if _, err := c.record.Run(c.ctx, "push", "--quiet", "origin", commit+":refs/heads/"+branchOf(a.run.ID)); err != nil {
+		return err
+	}
+	end.Branch = branchOf(a.run.ID)
+	return nil
+}
