@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"belay/internal/event"
 	"belay/internal/memory"
@@ -18,6 +19,9 @@ import (
 	"belay/internal/tool/recall"
 	"belay/internal/tool/serve"
 )
+
+// memoryServerTimeout is the longest that a silent server holds up a turn.
+const memoryServerTimeout = 20 * time.Second
 
 // wireMemory gives the agent its memories and their tools. A child has its parent's.
 func (a *Agent) wireMemory() error {
@@ -82,6 +86,8 @@ func (a *Agent) memoryServer(name string) func(context.Context, memory.Request) 
 				err = fmt.Errorf("memory.server %s: %w", name, err)
 			}
 		}()
+		ctx, cancel := context.WithTimeout(ctx, memoryServerTimeout)
+		defer cancel()
 		server, err := a.MCP.Server(name)
 		if err != nil {
 			return response, err
