@@ -32,6 +32,17 @@ func (a *Agent) Compact(ctx context.Context, focus string) (string, error) {
 	return a.Planner.Compact(ctx, a.budget.Meter(m), focus)
 }
 
+// afterCompact has retell called after each compaction, following those of earlier steps.
+func (a *Agent) afterCompact(retell func(context.Context)) {
+	earlier := a.Planner.AfterCompact
+	a.Planner.AfterCompact = func(ctx context.Context) {
+		if earlier != nil {
+			earlier(ctx)
+		}
+		retell(ctx)
+	}
+}
+
 // wireContextReport writes a line for each request to the file that the user's
 // environment names, if it names one.
 func (a *Agent) wireContextReport() error {

@@ -95,13 +95,7 @@ func (a *Agent) joinSessionHooks() {
 		started = true
 		return context.Cause(ctx)
 	}})
-	earlier := a.Planner.AfterCompact
-	a.Planner.AfterCompact = func(ctx context.Context) {
-		if earlier != nil {
-			earlier(ctx)
-		}
-		start(ctx, "compact")
-	}
+	a.afterCompact(func(ctx context.Context) { start(ctx, "compact") })
 	a.Planner.BeforeCompact = a.compactHooks
 	a.onClose(func() error {
 		if started {

@@ -12,6 +12,7 @@ import (
 	"belay/internal/gate"
 	"belay/internal/memory"
 	"belay/internal/tool"
+	"belay/internal/tool/efforts"
 	"belay/internal/tool/recall"
 	"belay/internal/tool/serve"
 	"belay/internal/tool/skills"
@@ -45,8 +46,9 @@ func (p *Project) ServedTokens() serve.Tokens {
 }
 
 // ServeUsers answers the holders of tokens until ctx ends. Each has memories of
-// their own, in all three scopes, and sees none of this machine's.
-func (a *Agent) ServeUsers(ctx context.Context, listener net.Listener, warn func(string)) error {
+// their own, in all three scopes, and sees none of this machine's. The trail
+// is this user's private one, so they get it only with shareTrail.
+func (a *Agent) ServeUsers(ctx context.Context, listener net.Listener, shareTrail bool, warn func(string)) error {
 	var mu sync.Mutex
 	var libraries []*memory.Library
 	err := serve.HTTP(ctx, listener, a.ServedTokens(), func(client serve.Client) serve.Offer {
@@ -60,6 +62,9 @@ func (a *Agent) ServeUsers(ctx context.Context, listener net.Listener, warn func
 		libraries = append(libraries, library)
 		offer := a.offer(recall.Options{Store: library})
 		offer.Tools = append(offer.Tools, recall.Backend(library))
+		if shareTrail {
+			offer.Tools = append(offer.Tools, efforts.ForOthers(a.ownTrail)...)
+		}
 		return offer
 	})
 	mu.Lock()

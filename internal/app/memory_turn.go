@@ -51,13 +51,7 @@ func (a *Agent) wireBriefing() error {
 		defer r.mu.Unlock()
 		r.changed = append(r.changed, result.Changed...)
 	})
-	earlier := a.Planner.AfterCompact
-	a.Planner.AfterCompact = func(ctx context.Context) {
-		if earlier != nil {
-			earlier(ctx)
-		}
-		r.briefOrWarn(ctx)
-	}
+	a.afterCompact(r.briefOrWarn)
 	a.onClose(r.finish)
 	return nil
 }

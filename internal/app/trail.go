@@ -73,13 +73,7 @@ func (a *Agent) wireTrail() error {
 		briefedOn = name
 		return nil
 	}})
-	earlier := a.Planner.AfterCompact
-	a.Planner.AfterCompact = func(ctx context.Context) {
-		if earlier != nil {
-			earlier(ctx)
-		}
-		brief(ctx, a.ownTrail())
-	}
+	a.afterCompact(func(ctx context.Context) { brief(ctx, a.ownTrail()) })
 	a.onClose(func() error {
 		if begun {
 			warn(a.ownTrail().Harvest(context.Background()))

@@ -18,6 +18,7 @@ func (c *cli) mcpServeCommand() *cobra.Command {
 	address := cmd.Flags().String("http", "", "serve the holders of tokens at this `address`, such as 127.0.0.1:7411, in place of stdio")
 	writable := cmd.Flags().Bool("allow-write", false, "let clients change memories")
 	backend := cmd.Flags().Bool("backend", false, "over stdio, let another belay keep its memories here (memory.server)")
+	shareTrail := cmd.Flags().Bool("share-trail", false, "over HTTP, give every user this repository's trail, with your private notes")
 	c.trustFlag(cmd)
 	run := c.withAgent(func(ctx context.Context, a *app.Agent) error {
 		if *address == "" {
@@ -31,7 +32,7 @@ func (c *cli) mcpServeCommand() *cobra.Command {
 			c.warn("tokens and memories travel unencrypted; put a TLS proxy in front")
 		}
 		fmt.Fprintf(c.out, "Serving MCP at http://%s; 'belay mcp token USER' lets a user in.\n", listener.Addr())
-		return a.ServeUsers(ctx, listener, c.warn)
+		return a.ServeUsers(ctx, listener, *shareTrail, c.warn)
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *writable {

@@ -24,6 +24,13 @@ func Tools(open func() *trail.Trail) []tool.Tool {
 	return tools
 }
 
+// ForOthers returns the tools for people whose trail it is not, who need write access to change it.
+func ForOthers(open func() *trail.Trail) []tool.Tool {
+	guarded := update(open)
+	guarded.Needs = tool.Write
+	return []tool.Tool{read(open), search(open), guarded}
+}
+
 func read(open func() *trail.Trail) tool.Tool {
 	return tool.Simple("trail_read", "Read this branch's effort file and the user's private notes, in full.", 0,
 		func(ctx context.Context, _ tool.Call, _ struct{}) (tool.Result, error) {
