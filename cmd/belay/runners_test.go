@@ -109,7 +109,7 @@ func TestRealRunners(t *testing.T) {
 		compiles := slices.ContainsFunc([]string{"go", "cargo", "mypy", "pyright"}, func(slow string) bool { return slices.Contains(c.needs, slow) })
 		switch {
 		case testing.Short() || compiles && os.Getenv("BELAY_TEST_SLOW") != "1":
-			t.Skip("slow: needs BELAY_TEST_SLOW=1 or no -short")
+			t.Skip("slow: never with -short, and compilers only with BELAY_TEST_SLOW=1")
 		case !sandboxed():
 			t.Skip("no sandbox here")
 		}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -85,7 +86,7 @@ func mismatch(expected, actual string) string {
 	squeezed := func(value string) string { return strings.ToLower(strings.Join(strings.Fields(bare(value)), "")) }
 	want, got := number(expected), number(actual)
 	switch {
-	case strings.Contains(" nil <nil> None null undefined ", " "+actual+" "):
+	case slices.Contains([]string{"nil", "<nil>", "None", "null", "undefined"}, actual):
 		return "the code gave no value"
 	case bare(expected) == bare(actual):
 		return "the values print alike, so they differ in type, identity or a part not shown"

@@ -78,7 +78,7 @@ func (r Runner) reportTests(runs []ran, limit int) tool.Result {
 
 func (r Runner) failure(f check.Failure) string {
 	const longestMessage, longestValue = 900, 300
-	text := "- " + strings.TrimSpace(f.Position.String()+" "+r.clip(f.Test, longestValue)) + "\n    " + r.clip(f.Message, longestMessage)
+	text := "- " + strings.TrimSpace(fmt.Sprint(f.Position, " ", r.clip(f.Test, longestValue))) + "\n    " + r.clip(f.Message, longestMessage)
 	if f.Expected != "" || f.Actual != "" {
 		text += "\n  expected: " + r.clip(f.Expected, longestValue) + "\n  actual: " + r.clip(f.Actual, longestValue)
 	}
