@@ -101,6 +101,8 @@ func wiring() []wire {
 		{(*Agent).wireEvidence, everyAgent},
 		{(*Agent).wireWeb, everyAgent},
 		{(*Agent).wireMCP, everyAgent},
+		{(*Agent).wireBoard, everyAgent},
+		{(*Agent).wireMCP, topOnly},
 		{(*Agent).wireMemory, everyAgent},
 		{(*Agent).wireChildren, topOnly},
 		{(*Agent).wireOpening, everyAgent},

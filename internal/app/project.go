@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"belay/internal/board"
 	"belay/internal/config"
 	"belay/internal/event"
 	"belay/internal/proc"
@@ -96,6 +97,7 @@ type Project struct {
 	Router    *route.Router
 	Masker    *secret.Masker
 	Trust     *trust.Ledger
+	Board     *board.Board
 	// Local runs belay's own programs, unsandboxed and without credentials.
 	Local *proc.Local
 	// Notices are what opening the project has to tell the user.
@@ -129,6 +131,7 @@ func Locate(host Host, options Options) (*Project, error) {
 	p.Dir = filepath.Join(home, "projects", projectKey(p.Root()))
 	p.Local = proc.NewLocal(secret.CleanEnv(host.Env))
 	p.openTrust()
+	p.openBoard()
 	return p, nil
 }
 
@@ -164,4 +167,6 @@ func projectKey(root string) string {
 func (p *Project) Root() string { return p.Workspace.Root() }
 
 // Close ends the project's processes.
-func (p *Project) Close() error { return errors.Join(p.Local.Close(), p.Workspace.Close()) }
+func (p *Project) Close() error {
+	return errors.Join(p.Board.Close(), p.Local.Close(), p.Workspace.Close())
+}

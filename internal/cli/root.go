@@ -51,6 +51,7 @@ func (c *cli) root() *cobra.Command {
 		c.configCommand(),
 		c.trustCommand(),
 		c.worktreeCommand(),
+		c.boardCommand(),
 		c.doctorCommand(),
 		c.updateCommand(),
 	)

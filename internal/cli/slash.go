@@ -30,6 +30,7 @@ func (ui *interactive) commands() []tui.Command {
 			ui.offer("trail", "Show or start this branch's effort, or search past decisions"),
 			ui.offer("tools", "List the tools that the model can call"),
 			ui.offer("mcp", "List, add or remove MCP servers"),
+			ui.boardSlash(),
 			ui.offer("worktree", "List, create or finish worktrees"),
 			traceCommand(),
 			ui.offer("config", "Show or change the settings for later sessions"),

@@ -1,0 +1,28 @@
+package app
+
+import (
+	"path/filepath"
+
+	"belay/internal/board"
+	"belay/internal/tool/coordination"
+)
+
+// openBoard keeps the board in belay's home, where no sandboxed command can forge a claim.
+func (p *Project) openBoard() {
+	p.Board = board.New(p.Root(), func(repository string) string {
+		return filepath.Join(p.Home, "projects", projectKey(repository), "board.db")
+	})
+}
+
+// BoardName is the name under which the agent holds tasks and paths.
+func (a *Agent) BoardName() string {
+	if a.child != nil {
+		return a.child.parent.BoardName() + "/" + a.Session.ID
+	}
+	return a.Session.ID
+}
+
+func (a *Agent) wireBoard() error {
+	a.Tools.Add(coordination.Tools(a.Board, a.BoardName())...)
+	return nil
+}
