@@ -17,11 +17,7 @@ import (
 
 // Tools returns trail_read, trail_log and effort_update. They ask for the trail only when called.
 func Tools(open func() *trail.Trail) []tool.Tool {
-	tools := []tool.Tool{read(open), search(open), update(open)}
-	for i := range tools {
-		tools[i].Unlisted = true // a briefing names them
-	}
-	return tools
+	return tool.InFamily("trail", []tool.Tool{read(open), search(open), update(open)})
 }
 
 // ForOthers returns the tools for people whose trail it is not, who need write access to change it.
