@@ -113,6 +113,7 @@ func wiring() []wire {
 		{(*Agent).wireBriefing, topOnly},
 		{(*Agent).wireHooks, everyAgent},
 		{(*Agent).wireTrace, everyAgent},
+		{(*Agent).wireRouting, topOnly},
 		{(*Agent).wireTrust, topOnly},
 		{(*Agent).wireContextReport, topOnly},
 	}

@@ -66,7 +66,9 @@ func (a *Agent) cast(ctx context.Context, r role.Role, servers []*mcp.Server) (c
 	if r.Model == "" {
 		c.model, err = a.Model(ctx)
 	} else {
-		c.model, err = a.Router.Model(ctx, r.Model)
+		var ofTier string
+		c.model, ofTier, err = a.Table().Model(ctx, r.Model)
+		c.effort = cmp.Or(r.ThinkingLevel, ofTier, c.effort)
 	}
 	return c, err
 }

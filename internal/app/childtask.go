@@ -92,7 +92,9 @@ func (a *Agent) castRequest(ctx context.Context, request childtools.Request) (ca
 	if err != nil {
 		return casting{}, err
 	}
-	r.Model = cmp.Or(request.Model, r.Model)
+	if r.Model, err = a.Table().NameFor(ctx, cmp.Or(request.Model, r.Model), request.Prompt); err != nil {
+		return casting{}, err
+	}
 	seed, err := memory.Seed(ctx, a.Memory, request.SeedRecordIDs)
 	if err != nil {
 		return casting{}, err

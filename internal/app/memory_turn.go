@@ -138,7 +138,7 @@ func (r *remembering) capture(exchange memory.Exchange) {
 
 // askSmall is the [memory.Model]. Only what it costs reaches the session.
 func (r *remembering) askSmall(ctx context.Context, system, request string) (string, error) {
-	small, err := r.Router.Model(ctx, "small")
+	small, _, err := r.Table().Model(ctx, "small")
 	if err != nil {
 		return "", err
 	}

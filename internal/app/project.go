@@ -113,7 +113,7 @@ func Open(host Host, options Options) (*Project, error) {
 	if err := p.loadSettings(); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
-	p.Router = route.New(route.Options{Settings: p.Settings.Models, Env: host.Env, Home: p.Home})
+	p.openRouter()
 	return p, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"belay/internal/agent"
 	"belay/internal/event"
 	"belay/internal/model"
+	"belay/internal/route"
 )
 
 // A choice is what the user can change between and during turns.
@@ -16,6 +17,8 @@ type choice struct {
 	model    model.Model
 	effort   string
 	maxSteps int
+	// routed is the hardest task that has picked the model.
+	routed route.Complexity
 }
 
 // Turn has the agent work on one message. An error means that the turn could
@@ -31,6 +34,9 @@ func (a *Agent) Resume(ctx context.Context, message event.UserMessage) (event.Tu
 }
 
 func (a *Agent) turn(ctx context.Context, message event.UserMessage, resumes bool) (event.TurnEnded, error) {
+	if err := a.routeTurn(ctx, message.Text); err != nil {
+		return event.TurnEnded{}, err
+	}
 	m, err := a.Model(ctx)
 	if err != nil {
 		return event.TurnEnded{}, err
@@ -79,7 +85,9 @@ func (a *Agent) SetModel(ctx context.Context, name string) error {
 }
 
 // UseModel has m answer from the next turn on.
-func (a *Agent) UseModel(m model.Model) { a.choice.change(func(c *choice) { c.model = m }) }
+func (a *Agent) UseModel(m model.Model) {
+	a.choice.change(func(c *choice) { c.model, c.routed = m, "" })
+}
 
 // Effort returns how hard the model is asked to think; see [model.Request].
 func (a *Agent) Effort() (effort string) {

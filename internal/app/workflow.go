@@ -149,7 +149,7 @@ func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *s
 		return none, UsageError{err}
 	}
 	if name := a.Settings.Workflow.ActionSummarizerModel; name != "" {
-		captioner, err := a.Router.Model(ctx, name)
+		captioner, _, err := a.Table().Model(ctx, name)
 		if err != nil {
 			return none, fmt.Errorf("workflow.actionSummarizerModel: %w", err)
 		}
@@ -194,6 +194,7 @@ func (a *Agent) workflowEngine(journal *session.Session, run WorkflowRun) workfl
 	return workflow.Engine{
 		Host:        &workflowHost{Agent: a, journal: journal, casts: map[string]stepCast{}},
 		Concurrency: a.Settings.Workflow.Concurrency, Controls: run.Controls, Watch: run.Watch,
+		Router: stepRouter{a.Table(), a},
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 func (c *cli) modelFlags(cmd *cobra.Command) {
 	flags, settings := cmd.Flags(), &c.options.Flags
 	flags.StringVar(&settings.Provider, "provider", "", "the provider, such as anthropic, openai or ollama")
-	flags.StringVarP(&settings.Model, "model", "m", "", "the model: NAME, PROVIDER/NAME or a tier")
+	flags.StringVarP(&settings.Model, "model", "m", "", "the model: NAME, PROVIDER/NAME, a tier, a role or auto")
 	flags.StringVar(&settings.BaseURL, "base-url", "", "the `URL` of the provider or of any compatible server")
 	flags.StringVar(&settings.Effort, "effort", "", "how hard the model thinks: off, low, medium, high or max")
 }

@@ -48,6 +48,7 @@ func (c *cli) root() *cobra.Command {
 		c.trailCommand(),
 		c.serveCommand(),
 		c.workerCommand(),
+		c.modelCommand(),
 		c.configCommand(),
 		c.trustCommand(),
 		c.worktreeCommand(),

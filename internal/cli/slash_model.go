@@ -39,6 +39,10 @@ func (ui *interactive) setModel(ctx context.Context, c *tui.Console, name string
 	ui.mu.Lock()
 	ui.options.Flags.Model = name
 	ui.mu.Unlock()
+	if a.Table().IsAuto() {
+		c.Notef("Each task picks its model until you leave.")
+		return nil
+	}
 	remembered, err := a.RememberModel(info.Name())
 	switch source := a.Settings.Origin("model"); {
 	case !remembered || err != nil:

@@ -105,6 +105,9 @@ func (d *decoder) members(node hujson.Value, f field, visit func(hujson.Value, f
 			return d.fail(pair.Name, member, "already set on line %d; keep one of the two", max(line, 1))
 		}
 		seen[member.name()] = d.at(pair.Name).Line
+		if meaning := member.tag.Get("null"); meaning != "" && pair.Value.Value.Kind() == 'n' {
+			pair.Value.Value = hujson.String(meaning)
+		}
 		if pair.Value.Value.Kind() == 'n' {
 			continue
 		}

@@ -39,7 +39,7 @@ func TestEditsKeepTheFileAsItWasWritten(t *testing.T) {
 
 func TestRandomEditsLoseNoCommentOrValue(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	keys := []string{"model", "tiers.small", "tiers.large", "providers.a.model", "providers.b.1.headers.X"}
+	keys := []string{"model", "tiers.small.model", "tiers.large.model", "providers.a.model", "providers.b.1.headers.X"}
 	for range 15 {
 		from := sources(t, "/*1*/{ //2\n\"model\": \"m\" /*3*/, \"tiers\": { //4\n}, \"effort\": \"low\" //5\n} //6", "")
 		e, want := Editor{File: UserFile(from.Home)}, map[string]string{"model": `"m"`}

@@ -172,6 +172,36 @@ func (l *Loaded) apply(values ...assignment) {
 		if target.IsNil() {
 			target.Set(reflect.MakeMap(a.typ))
 		}
-		target.SetMapIndex(reflect.ValueOf(a.entry).Convert(a.typ.Key()), value)
+		entry := reflect.ValueOf(a.entry).Convert(a.typ.Key())
+		if a.tag.Get("merge") == "fields" {
+			value = overlay(target.MapIndex(entry), value)
+		}
+		target.SetMapIndex(entry, value)
 	}
+}
+
+// overlay returns a copy of below with all that is set in above.
+func overlay(below, above reflect.Value) reflect.Value {
+	if !below.IsValid() {
+		return above
+	}
+	merged := reflect.New(above.Type()).Elem()
+	switch {
+	case above.Kind() == reflect.Struct:
+		for i := range above.NumField() {
+			merged.Field(i).Set(overlay(below.Field(i), above.Field(i)))
+		}
+	case above.Kind() == reflect.Map:
+		merged = reflect.MakeMap(above.Type())
+		for _, layer := range []reflect.Value{below, above} {
+			for key, value := range layer.Seq2() {
+				merged.SetMapIndex(key, overlay(merged.MapIndex(key), value))
+			}
+		}
+	case above.IsZero():
+		return below
+	default:
+		return above
+	}
+	return merged
 }

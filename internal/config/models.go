@@ -1,5 +1,7 @@
 package config
 
+import "encoding/json"
+
 // Models chooses who answers.
 type Models struct {
 	Provider      string `json:"provider,omitempty" env:"BELAY_PROVIDER" trust:"required"`
@@ -8,8 +10,11 @@ type Models struct {
 	Effort        string `json:"effort,omitempty" env:"BELAY_EFFORT" enum:"off,low,medium,high,max" trust:"required"`
 	ContextTokens int    `json:"contextTokens,omitempty" env:"BELAY_CONTEXT_TOKENS" trust:"required"`
 	// GGUF is a model file on which a session starts llama-server, unless a model is named.
-	GGUF  string `json:"gguf,omitempty" trust:"required"`
-	Tiers Tiers  `json:"tiers,omitzero" trust:"required"`
+	GGUF  string          `json:"gguf,omitempty" trust:"required"`
+	Tiers map[string]Tier `json:"tiers,omitempty" trust:"required" merge:"fields"`
+	// ProviderTiers are laid over Tiers while the session's model is that provider's.
+	ProviderTiers map[string]map[string]Tier `json:"providerTiers,omitempty" trust:"required" merge:"fields"`
+	Routing       Routing                    `json:"routing,omitzero" trust:"required"`
 	// Providers adds providers, or changes ready ones, by name.
 	Providers map[string]Provider `json:"providers,omitempty" trust:"required"`
 	// PerModel is keyed by MODEL or PROVIDER/MODEL. A price can defeat a cost
@@ -18,13 +23,6 @@ type Models struct {
 	Fallback Fallback                 `json:"fallback,omitzero" trust:"required"`
 	// CAFiles hold PEM certificates that are trusted beside the system's.
 	CAFiles []string `json:"caFiles,omitempty" trust:"required" merge:"append"`
-}
-
-// Tiers name the models that stand for small, medium and large.
-type Tiers struct {
-	Small  string `json:"small,omitempty"`
-	Medium string `json:"medium,omitempty"`
-	Large  string `json:"large,omitempty"`
 }
 
 // A Provider is a server that answers for models.
@@ -52,6 +50,16 @@ type ModelSettings struct {
 	TextTools bool `json:"textTools,omitempty"`
 	// EarlyHandoff ends a reply at its first complete call.
 	EarlyHandoff bool `json:"earlyHandoff,omitempty"`
+
+	// Handles is the greatest complexity that routing trusts the model with.
+	Handles string `json:"handles,omitempty" enum:"low,medium,high,critical"`
+	// ThinkingLevel counts when neither the user, a step nor a tier has set one.
+	ThinkingLevel     string   `json:"thinkingLevel,omitempty" enum:"off,low,medium,high,max"`
+	Temperature       *float64 `json:"temperature,omitempty" max:"2"`
+	TopP              *float64 `json:"topP,omitempty" max:"1"`
+	RequestsPerMinute int      `json:"requestsPerMinute,omitempty"`
+	// Request holds more fields for every request, as the provider spells them.
+	Request map[string]json.RawMessage `json:"request,omitempty"`
 }
 
 // Price is in US dollars for a million tokens. A cache price that is left out

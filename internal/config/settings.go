@@ -8,6 +8,8 @@
 //	tighten:"lower"   but a number that lowers the limit in force needs no trust
 //	tighten:"a,b"     nor does a word before the one in force; unlisted words come last
 //	merge:"append"    a list gathers the entries of every layer
+//	merge:"fields"    a map's entry changes only the fields that it sets
+//	null:"x"          what a null means, where that is not "unset"
 //	env:"NAME"        the variable that sets it
 //	default:"x"       its value when nothing sets it
 //	enum:"a,b"        the words it takes

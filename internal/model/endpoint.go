@@ -11,4 +11,6 @@ type Endpoint struct {
 	APIKey  string
 	Headers map[string]string
 	Client  *http.Client
+	// Fields is a JSON object whose members are added to every request, or nil.
+	Fields []byte
 }

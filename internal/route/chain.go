@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,9 @@ const backupSpell = 10 * time.Minute
 
 // A chain is a model and those that take over when it cannot be reached.
 type chain struct {
-	router  *Router
+	table Table
+	// effort is for a request that has none.
+	effort  string
 	policy  policy
 	targets []target
 	head    *member
@@ -45,6 +48,7 @@ func (c *chain) first() *member {
 // attempt. What earlier ones consumed goes to sink as [event.Spent].
 func (c *chain) Stream(ctx context.Context, req model.Request, sink event.Sink) (event.Reply, error) {
 	x := &exchange{policy: c.policy, sink: sink}
+	req.Effort = cmp.Or(req.Effort, c.effort)
 	first := c.first()
 	if first.provider.discovered && !first.introduced.Swap(true) {
 		sink(event.Notef("using %s, found running at %s", first, first.provider.where()))
@@ -57,7 +61,7 @@ func (c *chain) Stream(ctx context.Context, req model.Request, sink event.Sink) 
 		if !failedWith(err, model.Transient, model.Quota) {
 			break
 		}
-		next, unusable := c.router.member(ctx, t)
+		next, unusable := c.table.router.member(ctx, t)
 		if unusable != nil {
 			sink(event.Warnf("skipping %s in the fallback chain: %v", t, unusable))
 			continue

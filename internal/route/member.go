@@ -29,6 +29,7 @@ type member struct {
 	catalogued bool
 	wire       model.Model
 	price      *model.Price
+	pacer      pacer
 	// asking lets one caller at a time put the question of the window.
 	asking sync.Mutex
 	// introduced is set once the user was told of a model that was discovered.
@@ -66,7 +67,7 @@ func (r *Router) newMember(ctx context.Context, t target) *member {
 	m := &member{target: t, settings: r.settingsFor(t), asked: t.provider.name == Echo}
 	m.info, m.catalogued = r.describe(t)
 	m.info.Window = positiveOr(r.givenWindow(t), m.info.Window)
-	m.wire, m.price, m.textTools = t.provider.connect(m.info), m.info.Price, m.settings.TextTools || t.provider.dropsTools(ctx, t.model)
+	m.wire, m.price, m.textTools = t.provider.connect(m.info, requestFields(m.settings)), m.info.Price, m.settings.TextTools || t.provider.dropsTools(ctx, t.model)
 	m.info.BindsPrefix = m.wire.Info(ctx).BindsPrefix
 	return m
 }
@@ -97,11 +98,11 @@ func (p *provider) firstModel(ctx context.Context) (string, error) {
 	return models[0].ID, nil
 }
 
-func (p *provider) connect(info model.Info) model.Model {
+func (p *provider) connect(info model.Info, fields []byte) model.Model {
 	if p.wire == wireEcho {
 		return echo.New()
 	}
-	endpoint := model.Endpoint{Info: info, BaseURL: p.url.String(), APIKey: p.key.value, Headers: p.headers, Client: p.client}
+	endpoint := model.Endpoint{Info: info, BaseURL: p.url.String(), APIKey: p.key.value, Headers: p.headers, Client: p.client, Fields: fields}
 	switch p.wire {
 	case wireAnthropic:
 		return anthropic.New(endpoint)

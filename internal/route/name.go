@@ -6,8 +6,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
-	"belay/internal/config"
 )
 
 // A target is a model at a provider. An empty model is whichever the server offers.
@@ -17,55 +15,6 @@ type target struct {
 }
 
 func (t target) String() string { return strings.TrimSuffix(t.provider.name+"/"+t.model, "/") }
-
-// resolve is the one place where a name becomes a target.
-func (r *Router) resolve(ctx context.Context, name string) (target, error) {
-	s := r.opts.Settings
-	name = cmp.Or(strings.TrimSpace(name), s.Model)
-	if name == "" && r.Chosen() == "" && len(s.Fallback.Chain) > 0 {
-		if first := s.Fallback.Chain[0]; first.Provider != "" && first.Provider != Echo {
-			return r.resolveLink(ctx, first)
-		}
-	}
-	configured, isTier := tierOf(s.Tiers, name)
-	if !isTier || configured != "" {
-		return r.locate(ctx, cmp.Or(configured, name))
-	}
-	// A tier that is not configured belongs to the default model's provider.
-	var main target
-	var err error
-	if _, mainIsTier := tierOf(s.Tiers, s.Model); mainIsTier {
-		main, err = r.locate(ctx, "")
-	} else {
-		main, err = r.resolve(ctx, "")
-	}
-	if err != nil {
-		return target{}, err
-	}
-	if p := main.provider; name != "medium" && p.serves(p.url, p.baseURL) {
-		usual, _ := tierOf(config.Tiers{Small: p.small, Large: p.large}, name)
-		main.model = cmp.Or(usual, main.model)
-	}
-	return main, nil
-}
-
-// IsTier reports whether name is that of a tier.
-func (r *Router) IsTier(name string) bool {
-	_, is := tierOf(r.opts.Settings.Tiers, name)
-	return is
-}
-
-func tierOf(tiers config.Tiers, name string) (model string, isTier bool) {
-	model, isTier = map[string]string{"small": tiers.Small, "medium": tiers.Medium, "large": tiers.Large}[name]
-	return model, isTier
-}
-
-func (r *Router) resolveLink(ctx context.Context, link config.Link) (target, error) {
-	if link.Provider == "" {
-		return r.resolve(ctx, link.Model)
-	}
-	return r.at(link.Provider, link.Model)
-}
 
 // locate finds the provider of "", MODEL or PROVIDER/MODEL.
 func (r *Router) locate(ctx context.Context, name string) (target, error) {

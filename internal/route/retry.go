@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -132,6 +133,9 @@ func (x *exchange) ask(ctx context.Context, m *member, req model.Request) (event
 
 // attempt sends the request once, as soon as the provider has room for it.
 func (x *exchange) attempt(ctx context.Context, m *member, req model.Request, n int) (event.Reply, error) {
+	if err := m.pacer.wait(ctx, m.settings.RequestsPerMinute); err != nil {
+		return event.Reply{}, err
+	}
 	select {
 	case m.provider.slots <- struct{}{}:
 		defer func() { <-m.provider.slots }()
@@ -144,6 +148,7 @@ func (x *exchange) attempt(ctx context.Context, m *member, req model.Request, n 
 	}
 	x.sink(event.RequestStarted{Provider: m.provider.name, Model: m.model, Attempt: n})
 	req = m.withoutRefused(req)
+	req.Effort = cmp.Or(req.Effort, m.settings.ThinkingLevel)
 	reply, err := m.speaker(x.policy).Stream(ctx, req, func(b event.Body) {
 		x.shown.Store(true)
 		x.sink(b)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"slices"
 	"sync"
 
 	"charm.land/catwalk/pkg/catwalk"
@@ -24,6 +23,10 @@ type Options struct {
 	Env      proc.Env
 	// Home is belay's home, where the saved keys are.
 	Home string
+	// Beneath is the model that the settings name where a flag has put a tier or a role in its place.
+	Beneath string
+	// Outcomes is the file of verified outcomes.
+	Outcomes string
 	// Dial opens every connection. Nil means the system's network.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
@@ -33,6 +36,9 @@ type Options struct {
 type Router struct {
 	opts   Options
 	client func() (*http.Client, error)
+	valid  func() error
+	// session is the tier or role that is the default, if one is. The settings' Model is never one.
+	session string
 
 	providers memo[*provider]
 	members   memo[*member]
@@ -46,48 +52,27 @@ type Router struct {
 
 // New returns a Router. It does no I/O.
 func New(opts Options) *Router {
-	return &Router{opts: opts, client: sync.OnceValues(opts.newClient)}
+	r := &Router{opts: opts, client: sync.OnceValues(opts.newClient)}
+	r.valid = sync.OnceValue(r.validate)
+	if name := &r.opts.Settings.Model; r.IsTier(*name) {
+		if r.session, *name = *name, ""; !r.IsTier(opts.Beneath) {
+			*name = opts.Beneath
+		}
+	}
+	return r
 }
 
-// Model returns the chain that answers to a name: "" for the default, a tier
-// (small, medium or large), MODEL or PROVIDER/MODEL. Settings that lead
-// nowhere give a [*SetupError].
+// Model returns the chain for a session that runs on a name: "" for the default,
+// a tier, a role, MODEL or PROVIDER/MODEL. NAME+N is the one that takes over
+// after N failures. Settings that lead nowhere give a [*SetupError].
 func (r *Router) Model(ctx context.Context, name string) (model.Model, error) {
-	head, err := r.resolve(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	first, err := r.member(ctx, head)
-	if err != nil {
-		return nil, err
-	}
-	backups, err := r.backups(ctx, head)
-	if err != nil {
-		return nil, err
-	}
-	return &chain{
-		router:  r,
-		policy:  newPolicy(r.opts.Settings.Fallback),
-		targets: append([]target{head}, backups...),
-		head:    first,
-		current: first,
-	}, nil
+	m, _, err := r.tableOn(name).Model(ctx, "")
+	return m, err
 }
 
-// backups returns the fallback chain without the entries that head stands for.
-func (r *Router) backups(ctx context.Context, head target) ([]target, error) {
-	var targets []target
-	for i, link := range r.opts.Settings.Fallback.Chain {
-		t, err := r.resolveLink(ctx, link)
-		if err != nil {
-			return nil, setupErrorf("entry %d of fallback.chain: %v", i+1, err)
-		}
-		isHead := t.provider.name == head.provider.name && (link.Model == "" || t.model == head.model)
-		if !isHead && !slices.Contains(targets, t) {
-			targets = append(targets, t)
-		}
-	}
-	return targets, nil
+func (r *Router) resolve(ctx context.Context, name string) (target, error) {
+	found, err := r.tableOn(name).resolve(ctx, "")
+	return found.target, err
 }
 
 // A SetupError says that the settings lead to no model, and how to mend them.

@@ -25,6 +25,7 @@ type Engine struct {
 	Controls *Controls
 	// Captioner words what each step is doing.
 	Captioner model.Model
+	Router    Router
 }
 
 // Check finds the mistakes that only the host can see, before anything runs.
@@ -59,6 +60,9 @@ type run struct {
 	// epoch is the last entry at which a finished phase changed files. It is part
 	// of every key, so whatever follows a change that was redone is redone too.
 	epoch int64
+	// writers are those of the round so far, and trials the rounds that a command has judged.
+	writers []Writer
+	trials  []Trial
 
 	mu      sync.Mutex
 	usage   event.Usage
@@ -92,6 +96,7 @@ func (e Engine) Run(ctx context.Context, w *Workflow, args map[string]json.RawMe
 		err = r.phases(ctx, w.Phases)
 	}
 	end := r.end(ctx, err)
+	r.teach(end.Status)
 	stop(nil)
 	narrating.Wait()
 	all := r.aggregate(end)
@@ -167,6 +172,7 @@ func (r *run) phase(ctx context.Context, p *Phase) error {
 	r.journal.Emit(started)
 	r.perform(ctx, p, steps)
 	r.gather(p, steps)
+	r.noteWriters(steps)
 	return errors.Join(r.halt, context.Cause(ctx))
 }
 
@@ -205,6 +211,7 @@ func (r *run) repeat(ctx context.Context, p *Phase) error {
 		}
 		r.scope.index = result.Rounds
 		result.Done = parseTemplate(p.Until).value(r.scope).truthy()
+		r.noteTrial(p, result.Done)
 	}
 	r.scope.phases[p.ID] = &phaseOutcome{results: []value{{JSON: encode(result)}}}
 	return nil

@@ -58,10 +58,13 @@ func (r *run) agentJob(ctx context.Context, p *Phase, s *step) (job, error) {
 		a.ReadOnly = p.Kind == Fanout
 	}
 	a.Step.Summary, a.Step.Schema, a.Step.DynamicExtensions = "", r.schemaOf(p.Step), s.fillAll(p.Step.DynamicExtensions)
-	a.Step.Model, a.Step.Prompt = strings.Join(s.fillAll([]string{p.Step.Model}), ""), r.envelope(p, s, a)
-	casting, err := r.Host.Cast(ctx, a.Step)
+	var err error
+	a.Step.Prompt = r.envelope(p, s, a)
+	if a.Step.Model, err = r.modelFor(ctx, p, s); err == nil {
+		s.casting, err = r.Host.Cast(ctx, a.Step)
+	}
 	return job{
-		content: fmt.Sprint(string(encode(a.Step)), a.Worktree, a.ReadOnly), casting: casting,
+		content: fmt.Sprint(string(encode(a.Step)), a.Worktree, a.ReadOnly), casting: s.casting,
 		do: func(ctx context.Context, earlier record, started func(string) error) Outcome {
 			a.Continue, a.Key, a.Receive = earlier.child, s.key, r.follow(s.ID)
 			a.Started = func(child string, steer func(string)) error {

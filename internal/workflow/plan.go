@@ -16,10 +16,11 @@ type step struct {
 	event.StepOutline
 	scope scope
 	// after holds the steps that must end first, and depth the longest chain of them.
-	after []*step
-	depth int
-	paths []string
-	key   string
+	after   []*step
+	depth   int
+	paths   []string
+	casting Casting
+	key     string
 
 	done chan struct{} // closed once end and seq are set, or the step will not run
 	end  event.StepEnded

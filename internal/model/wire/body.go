@@ -44,6 +44,18 @@ func (b *Body) End() *Body {
 	return b
 }
 
+// with sets the members of a JSON object in the body, over any of the same name.
+func (b *Body) with(object []byte) *Body {
+	if object == nil {
+		return b
+	}
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(append(slices.Clip(b.pieces[0]), '}'), &fields) // both are JSON that was encoded here
+	_ = json.Unmarshal(object, &fields)
+	b.pieces[0] = bytes.TrimSuffix(JSON(fields), []byte("}"))
+	return b
+}
+
 // Spot notes that a cache mark could go here, before the closing brace of a block.
 func (b *Body) Spot() {
 	b.spots[1] = len(b.pieces)

@@ -60,7 +60,7 @@ func (r *remote) Stream(ctx context.Context, req model.Request, sink event.Sink)
 	req.Messages = sendable(req.Messages)
 	draft := &Draft{sink: sink}
 	decoder := r.protocol.Decoder(draft)
-	err := r.exchange(ctx, r.protocol.Encode(req), draft, decoder)
+	err := r.exchange(ctx, r.protocol.Encode(req).with(r.endpoint.Fields), draft, decoder)
 
 	reply := draft.reply(err == nil)
 	reply.Provider, reply.Model, reply.Replay = r.endpoint.Info.Provider, r.endpoint.Info.Model, decoder.Replay()

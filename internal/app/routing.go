@@ -1,0 +1,138 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"belay/internal/config"
+	"belay/internal/dispatch"
+	"belay/internal/event"
+	"belay/internal/gate"
+	"belay/internal/role"
+	"belay/internal/route"
+	"belay/internal/workflow"
+	"belay/internal/workflow/taskplan"
+)
+
+// openRouter keeps the model of the settings for the tiers to fall back on, where a flag names one of those.
+func (p *Project) openRouter() {
+	options := route.Options{Settings: p.Settings.Models, Env: p.Host.Env, Home: p.Home, Outcomes: filepath.Join(p.Dir, "outcomes.json")}
+	if sources := p.settingSources(); sources.Flags.Model != "" {
+		sources.Flags.Model = ""
+		if beneath, err := config.Load(sources); err == nil {
+			options.Beneath = beneath.Model
+		}
+	}
+	p.Router = route.New(options)
+}
+
+// Table returns the tiers and roles as they stand for this agent's model.
+func (a *Agent) Table() (table route.Table) {
+	a.choice.change(func(c *choice) { table = a.Router.Table(c.model) })
+	return table
+}
+
+// wireRouting explains the tiers to a model that has just found a tool which takes one.
+func (a *Agent) wireRouting() error {
+	a.Dispatcher.Observers = append(a.Dispatcher.Observers, func(ctx context.Context, request gate.Request, result *event.ToolResult) {
+		if request.Tool == dispatch.FindTools && (strings.Contains(result.Text, "run_workflow") || strings.Contains(result.Text, "spawn_agent")) {
+			a.Tell(event.Context{Source: "tiers", Text: a.Table().Rubric(ctx)})
+		}
+	})
+	return nil
+}
+
+// routeTurn picks the model of a session that runs on "auto". A later task changes it
+// only by being harder: "go on" says nothing of the work, and a change costs the cache.
+func (a *Agent) routeTurn(ctx context.Context, task string) error {
+	table := a.Table()
+	if !table.IsAuto() {
+		return nil
+	}
+	d, err := table.Route(ctx, task, "")
+	var hardest route.Complexity
+	if a.choice.change(func(c *choice) { hardest = c.routed }); err != nil || !d.Complexity.Exceeds(hardest) {
+		return err
+	}
+	m, _, err := table.Model(ctx, d.Chosen.Name)
+	if err == nil {
+		a.choice.change(func(c *choice) { c.model, c.routed = m, d.Complexity })
+		a.Session.Emit(event.Notef("%s takes this %s task: %s", d.Chosen.Model, d.Complexity, d.Reason))
+	}
+	return err
+}
+
+// A stepRouter is the [workflow.Router].
+type stepRouter struct {
+	route.Table
+	agent *Agent
+}
+
+// Learn counts a round once for each model and complexity, however many steps had them.
+func (r stepRouter) Learn(trials []workflow.Trial) {
+	var all []route.Outcome
+	now := time.Now()
+	for _, trial := range trials {
+		earlier := len(all)
+		for _, w := range trial.Writers {
+			outcome := route.Outcome{Model: w.Model, Complexity: r.agent.Router.Classify(w.Summary).Complexity, Passed: trial.Passed, Time: now}
+			if !slices.Contains(all[earlier:], outcome) {
+				all = append(all, outcome)
+			}
+		}
+	}
+	if err := r.agent.Router.Learn(all...); err != nil {
+		r.agent.Session.Emit(event.Warnf("the outcomes were not recorded: %v", err))
+	}
+}
+
+// PlanTask has the planner, as a child that only reads, split a task into subtasks.
+func (a *Agent) PlanTask(ctx context.Context, task string) (taskplan.Plan, error) {
+	var planner *child
+	defer func() {
+		if planner != nil {
+			planner.release()
+		}
+	}()
+	return taskplan.Make(ctx, a.Table(), task, func(message string) (_ string, err error) {
+		if planner == nil {
+			if planner, err = a.startPlanner(ctx); err != nil {
+				return "", err
+			}
+		}
+		end, err := planner.work(message, false)
+		return end.Answer, err
+	})
+}
+
+func (a *Agent) startPlanner(ctx context.Context) (*child, error) {
+	var r role.Role
+	r.Access, r.Model = role.Read, route.Planner
+	cast, err := a.cast(ctx, r, a.servers)
+	schema, unusable := taskplan.Schema()
+	if err = cmp.Or(err, unusable); err != nil {
+		return nil, err
+	}
+	return a.startChild(ctx, childSpec{
+		casting: cast, name: route.Planner, of: a.Session.ID, Start: Start{ResultSchema: schema}, unstored: true,
+		maxSteps: a.MaxSteps(), timeout: time.Duration(a.Settings.TimeoutSeconds) * time.Second,
+	})
+}
+
+// RunPlan carries a plan out. check is shell text that the work must pass, or "".
+func (a *Agent) RunPlan(ctx context.Context, plan taskplan.Plan, check string, receive func(event.Event)) (workflow.Aggregate, error) {
+	var argv []string
+	if check != "" {
+		argv = a.Shell.Argv(check)
+	}
+	w, args, err := plan.Workflow(argv)
+	if err != nil {
+		return workflow.Aggregate{}, err
+	}
+	result, err := a.RunWorkflow(ctx, WorkflowRun{Workflow: w, Args: args, Receive: receive})
+	return taskplan.Settle(result), err
+}
