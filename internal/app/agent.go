@@ -102,7 +102,6 @@ func wiring() []wire {
 		{(*Agent).wireWeb, everyAgent},
 		{(*Agent).wireMCP, everyAgent},
 		{(*Agent).wireBoard, everyAgent},
-		{(*Agent).wireMCP, topOnly},
 		{(*Agent).wireMemory, everyAgent},
 		{(*Agent).wireChildren, topOnly},
 		{(*Agent).wireOpening, everyAgent},
