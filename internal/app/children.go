@@ -19,6 +19,11 @@ import (
 type children struct {
 	// starting is held while a child is named and recorded.
 	starting sync.Mutex
+	picture  struct {
+		sync.Mutex
+		event.Context
+		stamp string
+	}
 
 	mu sync.Mutex
 	// living is by session.

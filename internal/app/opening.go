@@ -33,7 +33,7 @@ func (a *Agent) open(ctx context.Context) error {
 	}
 	// The listing is only a start for the model, so only a change of place is news.
 	if !strings.HasPrefix(a.told("project"), prompt.Place(a.Workspace, a.Host.Dir)) {
-		a.Tell(prompt.Picture(a.Workspace, a.Host.Dir))
+		a.Tell(a.picture())
 	}
 	a.Tell(prompt.State(a.Root(), time.Now()))
 	a.Tell(a.deferredTools(prefix))
@@ -41,6 +41,20 @@ func (a *Agent) open(ctx context.Context) error {
 		a.announceMode()
 	}
 	return nil
+}
+
+// picture lets the children in one workspace share its listing, for as long as the root holds the same names.
+func (a *Agent) picture() event.Context {
+	if a.child == nil || a.child.dir != "" {
+		return prompt.Picture(a.Workspace, a.Host.Dir)
+	}
+	shared, now := &a.child.parent.children.picture, stamp(a.Root())
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.stamp != now || now == "" {
+		shared.stamp, shared.Context = now, prompt.Picture(a.Workspace, a.Host.Dir)
+	}
+	return shared.Context
 }
 
 // settlePrefix keeps a resumed session's prefix, and with it the provider's
