@@ -22,15 +22,11 @@ var ErrNoResult = errors.New("the model ended without submitting a result that f
 // SubmitResult returns the tool with which a model ends its turn with a value
 // that fits a JSON Schema.
 func SubmitResult(schemaJSON json.RawMessage) (tool.Tool, error) {
-	var schema jsonschema.Schema
-	if err := json.Unmarshal(schemaJSON, &schema); err != nil {
-		return tool.Tool{}, fmt.Errorf("not a JSON Schema: %w", err)
-	}
-	resolved, err := schema.Resolve(nil)
+	resolved, err := resolveSchema(schemaJSON)
 	if err != nil {
-		return tool.Tool{}, fmt.Errorf("not a usable JSON Schema: %w", err)
+		return tool.Tool{}, err
 	}
-	arguments, err := json.Marshal(argumentsSchema(schema))
+	arguments, err := json.Marshal(argumentsSchema(*resolved.Schema()))
 	return tool.Tool{
 		Name: SubmitResultName, Description: "Finish by giving your result. Call it once, when the work is done.",
 		Schema: func() json.RawMessage { return arguments },
@@ -41,6 +37,24 @@ func SubmitResult(schemaJSON json.RawMessage) (tool.Tool, error) {
 			}}, err
 		},
 	}, err
+}
+
+// Validator returns a function that says why a value does not fit a JSON Schema.
+func Validator(schemaJSON json.RawMessage) (func(json.RawMessage) error, error) {
+	resolved, err := resolveSchema(schemaJSON)
+	return func(value json.RawMessage) error { return validate(value, resolved) }, err
+}
+
+func resolveSchema(schemaJSON json.RawMessage) (*jsonschema.Resolved, error) {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(schemaJSON, &schema); err != nil {
+		return nil, fmt.Errorf("not a JSON Schema: %w", err)
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return nil, fmt.Errorf("not a usable JSON Schema: %w", err)
+	}
+	return resolved, nil
 }
 
 // argumentsSchema nests result in an object. Its definitions move to the top,

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"belay/internal/agent"
+	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/mcp"
 	"belay/internal/model"
@@ -99,13 +100,24 @@ func (a *Agent) childTool(ctx context.Context, name string, servers []*mcp.Serve
 	return t, nil
 }
 
+// startingTools names the role's tools, or else those that the parent starts with.
+func (c *child) startingTools(info model.Info) []string {
+	names, chosen := []string(c.Tools), []string(c.parent.Settings.Tools)
+	switch {
+	case names == nil && (len(chosen) == 0 || slices.Contains(chosen, "all")):
+		return slices.DeleteFunc(c.parent.coreTools(info), func(name string) bool { return name == "ask_user" || name == "todo_write" })
+	case names == nil:
+		return chosen
+	case len(names) > 0 && c.skillIndex != "" && !slices.Contains(names, dispatch.UseTool):
+		return append(slices.Clip(names), "skill")
+	}
+	return names
+}
+
 // advertised returns the tools that the child starts with. Their schemas are
 // the parent's, which are worked out only once.
 func (c *child) advertised(info model.Info) (specs []event.ToolSpec) {
-	names := []string(c.Tools)
-	if len(names) == 0 {
-		names = slices.DeleteFunc(c.parent.coreTools(info), func(name string) bool { return name == "ask_user" || name == "todo_write" })
-	}
+	names := c.startingTools(info)
 	for _, t := range c.agent.Tools.All() {
 		if t.Name == agent.SubmitResultName {
 			specs = append(specs, t.Spec())

@@ -198,7 +198,7 @@ func (a *Agent) workflowEngine(journal *session.Session, run WorkflowRun) workfl
 	}
 }
 
-// CheckWorkflow finds the mistakes that depend on this agent's roles, tools, skills and models.
+// CheckWorkflow finds the mistakes that depend on this agent's roles, tools, skills and tiers. It needs no model.
 func (a *Agent) CheckWorkflow(ctx context.Context, w *workflow.Workflow) error {
 	return a.workflowEngine(nil, WorkflowRun{}).Check(ctx, w)
 }

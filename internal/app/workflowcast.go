@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"belay/internal/mcp"
 	"belay/internal/role"
+	"belay/internal/route"
 	"belay/internal/tool"
 	"belay/internal/workflow"
 )
@@ -28,7 +30,7 @@ func (h *workflowHost) Cast(ctx context.Context, step workflow.Step) (workflow.C
 
 // castOnce lets all the steps of a fan-out share one look at the roles, the skills and the router.
 func (h *workflowHost) castOnce(ctx context.Context, step workflow.Step) (cast stepCast, err error) {
-	key := fmt.Sprintf("%q %q %q %q %q %v", step.Role, step.Model, step.ThinkingLevel, step.Tools, step.Skills, step.Flags)
+	key := fmt.Sprintf("%q %q %q %q %q %v %t", step.Role, step.Model, step.ThinkingLevel, step.Tools, step.Skills, step.Flags, step.Tools == nil)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	cast, known := h.casts[key]
@@ -49,14 +51,16 @@ func (h *workflowHost) castStep(ctx context.Context, step workflow.Step) (c step
 	if err != nil {
 		return c, err
 	}
-	if c.casting, err = h.cast(ctx, r, servers); err != nil {
-		return c, err
+	c.casting, err = h.cast(ctx, r, servers)
+	if _, noModel := errors.AsType[*route.SetupError](err); err != nil && (!noModel || h.journal != nil) {
+		return c, err // a workflow that is only checked needs no key
 	}
 	if h.Settings.Workflow.SubagentSkills == "none" {
 		c.skillIndex, c.noSkills = "", true
 	}
-	info := c.model.Info(ctx)
-	c.told = workflow.Casting{Model: info.Name(), Effort: c.effort, Instructions: c.briefing}
+	if c.told = (workflow.Casting{Effort: c.effort, Instructions: c.briefing}); err == nil {
+		c.told.Model = c.model.Info(ctx).Name()
+	}
 	for _, t := range c.named {
 		switch {
 		case step.Role == "":
@@ -68,7 +72,7 @@ func (h *workflowHost) castStep(ctx context.Context, step workflow.Step) (c step
 			c.told.Writes = "the tool " + t.Name
 		}
 	}
-	if len(c.named) == 0 && c.ceiling.Has(tool.Write) {
+	if r.Tools == nil && c.ceiling.Has(tool.Write) {
 		c.told.Writes = "the role " + r.Name
 	}
 	return c, nil

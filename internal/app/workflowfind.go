@@ -100,7 +100,7 @@ func stateOfRun(found session.Summary) (*workflow.State, error) {
 	}
 	state := workflow.StateOf(journal)
 	if state.Status == workflow.Running && !busy {
-		state.Status = workflow.Interrupted
+		state.End(workflow.Interrupted)
 	}
 	return state, journal.Close()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,6 +21,7 @@ import (
 // A workflowHost does the steps of one run, with an agent's children, gate and sandbox.
 type workflowHost struct {
 	*Agent
+	// journal is nil while a workflow is only checked.
 	journal *session.Session
 
 	mu    sync.Mutex
@@ -65,7 +67,11 @@ func (h *workflowHost) workAsChild(ctx context.Context, a workflow.Assignment, c
 		prompt = workflow.GoOn
 	}
 	ended, err := c.work(prompt, own.Spoken())
-	return a.Outcome(ended, err, own)
+	outcome := a.Outcome(ended, err, own)
+	if errors.Is(err, errAborted) {
+		outcome.Code = event.FailedAborted
+	}
+	return outcome
 }
 
 // Run implements [workflow.Host]. The command is a call of run_shell to rules

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,7 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/internal/agent"
 	"belay/internal/app"
+	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/session"
 	"belay/internal/workflow"
@@ -70,6 +73,7 @@ func (c *cli) attempting(cmd *cobra.Command, complete func(context.Context, *app
 	c.agentFlags(cmd)
 	flags := cmd.Flags()
 	asJSON := flags.Bool("json", false, "print one event a line")
+	schema := flags.String("output-schema", "", "print the return value as JSON, and fail unless it fits the JSON Schema in this `file`")
 	flags.IntVar(&c.options.Flags.Workflow.Concurrency, "concurrency", 0, "the most steps of a fan-out that work at once (default 5)")
 	flags.Func("arg", "set an argument, as `NAME=VALUE`; a value that is JSON is read as JSON", func(pair string) error {
 		name, value, found := strings.Cut(pair, "=")
@@ -82,7 +86,8 @@ func (c *cli) attempting(cmd *cobra.Command, complete func(context.Context, *app
 	flags.Lookup("timeout").Usage = "stop the whole run after this `duration`, such as 90s or 10m"
 	flags.Lookup("max-steps").Usage = "drop a step after this many model requests (default 200)"
 	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, args []string) error {
-		if err := complete(ctx, p, run, args); err != nil {
+		answer, err := c.workflowAnswer(*schema)
+		if err = errors.Join(err, complete(ctx, p, run, args)); err != nil {
 			return err
 		}
 		run.Receive = c.workflowReporter(*asJSON)
@@ -90,10 +95,11 @@ func (c *cli) attempting(cmd *cobra.Command, complete func(context.Context, *app
 		if result.Run == "" {
 			return err
 		}
+		text, misfit := answer(result.Summary)
 		if !*asJSON {
-			c.concludeWorkflow(result)
+			c.concludeWorkflow(result, text)
 		}
-		return errors.Join(err, workflowError(result))
+		return errors.Join(err, workflowError(result), misfit)
 	})
 	return run
 }
@@ -120,7 +126,7 @@ func (c *cli) workflowReporter(asJSON bool) func(event.Event) {
 			if state.Run != "" { // an approval comes before the attempt
 				fmt.Fprintln(c.err, stepLine(state.Step(b.ID)))
 			}
-		case event.Notice:
+		case event.Notice, event.ToolResult:
 			report(e)
 		}
 	}
@@ -155,8 +161,26 @@ func stepLine(s *workflow.StepState) string {
 	return line
 }
 
-func (c *cli) concludeWorkflow(result workflow.Aggregate) {
-	if answer := result.Answer(); answer != "" {
+// workflowAnswer returns the way to a run's answer, which with a schema's file is its return value, if that fits.
+func (c *cli) workflowAnswer(schemaFile string) (func(workflow.Summary) (string, error), error) {
+	if schemaFile == "" {
+		return func(s workflow.Summary) (string, error) { return s.Answer(), nil }, nil
+	}
+	schema, err := disk.ReadText(c.host.Abs(schemaFile))
+	validate, unusable := agent.Validator([]byte(schema))
+	if err = cmp.Or(err, unusable); err != nil {
+		return nil, app.Usagef("--output-schema: %w", err)
+	}
+	return func(s workflow.Summary) (string, error) {
+		if err := validate(s.Return); err != nil && s.Return != nil {
+			return "", fmt.Errorf("the return value does not fit --output-schema: %w", err)
+		}
+		return string(s.Return), nil
+	}, nil
+}
+
+func (c *cli) concludeWorkflow(result workflow.Aggregate, answer string) {
+	if answer != "" {
 		fmt.Fprintln(c.out, answer)
 	}
 	fmt.Fprintf(c.err, "run %s: %s, %s\nall results: %s\n", result.Run, result.Status, result.Usage, result.FullOutputPath)

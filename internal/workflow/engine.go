@@ -12,6 +12,7 @@ import (
 
 	"belay/internal/event"
 	"belay/internal/model"
+	"belay/internal/route"
 	"belay/internal/session"
 )
 
@@ -40,6 +41,9 @@ func (e Engine) Check(ctx context.Context, w *Workflow) error {
 			step.Model = ""
 		}
 		casting, err := e.Host.Cast(ctx, step)
+		if setup, is := errors.AsType[*route.SetupError](err); is && step.Model == "" && step.Role == "" {
+			return setup // no mistake of the workflow's
+		}
 		v.require(err == nil, p.key+".step", "%v", err)
 		v.require(casting.Writes == "" || p.Kind != Fanout || p.WriteIsolation != nil, p.key,
 			`%s can change files, so this fanout needs "writeIsolation": {"worktree": true} or {"paths": [...]}`, casting.Writes)

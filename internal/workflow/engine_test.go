@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"belay/internal/config"
 	"belay/internal/event"
 	"belay/internal/session"
 )
@@ -42,7 +43,7 @@ func (h *fakeHost) Cast(_ context.Context, step Step) (Casting, error) {
 }
 
 func (h *fakeHost) Work(_ context.Context, a Assignment) Outcome {
-	if err := a.Started("child-"+a.ID, func(text string) { h.note("steered " + text) }); err != nil {
+	if err := a.Started("child-"+a.ID, nil); err != nil {
 		return Outcome{Code: event.FailedSetup}
 	}
 	h.mu.Lock()
@@ -287,4 +288,42 @@ func FuzzSelectors(f *testing.F) {
 			t.Errorf("%q gave %s", text, got)
 		}
 	})
+}
+
+func TestTheEnvelopeIsBoundedAndTheAggregateIsWhole(t *testing.T) {
+	long := strings.Repeat("a line\n", 5000)
+	x := newTrial(t, func(a Assignment) Outcome {
+		if a.ID == "p#0" {
+			return Outcome{Result: encode(long)}
+		}
+		return Outcome{Code: event.FailedModel, Message: long, Tail: "the tail"}
+	})
+	a := x.run(`{"id": "p", "kind": "fanout", "over": [`+strings.Repeat("1,", 99)+`1], "step": {"prompt": "x"}}], "report": "{p.results}"`, event.RunIncomplete)
+	if e := a.Envelope(); len(encode(e)) > 10_000 || len(e.Failures) == 0 || e.Phases[0].Dropped != 99 {
+		t.Errorf("the envelope has %d bytes: %.500s", len(encode(e)), encode(e))
+	}
+	_, id, _ := strings.Cut(a.Envelope().OutputID, "#")
+	data, err := x.journal.Outputs.Read(id)
+	var stored Aggregate
+	if err = errors.Join(err, json.Unmarshal(data, &stored)); err != nil || stored.Report != a.Report || stored.Failures["p"][98].Tail != "the tail" {
+		t.Errorf("the stored aggregate is not whole (%v)", err)
+	}
+}
+
+func TestTheSchemaAgreesWithTheParser(t *testing.T) {
+	schema, err := config.SchemaOf[Spec]("").Resolve(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for inner, valid := range map[string]bool{`"kind": "approval", "prompt": "x"`: true, `"kind": "aproval"`: false, `"kind": "approval", "promt": "x"`: false} {
+		text := `{"name": "w", "phases": [{"id": "r", "kind": "repeat", "max": 2, "until": "{a.result}", "phases": [{"id": "a", ` + inner + `}]}]}`
+		var value map[string]any
+		_, parsing := Parse("w.json", text)
+		if err := json.Unmarshal([]byte(text), &value); err != nil {
+			t.Fatal(err)
+		}
+		if checking := schema.Validate(value); (checking == nil) != valid || (parsing == nil) != valid {
+			t.Errorf("%s: the schema says %v, and the parser %v", inner, checking, parsing)
+		}
+	}
 }

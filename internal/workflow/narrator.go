@@ -47,8 +47,9 @@ func (n *narrator) follow(step string) func(event.Event) {
 	v := &voice{StepProgress: event.StepProgress{ID: step}}
 	return func(e event.Event) {
 		call, calls := e.Body.(event.ToolStarted)
+		retry, retries := e.Body.(event.Retrying)
 		usage := event.UsageOf(e.Body)
-		if !calls && usage == (event.Usage{}) {
+		if !calls && !retries && usage == (event.Usage{}) {
 			return
 		}
 		n.mu.Lock()
@@ -56,6 +57,8 @@ func (n *narrator) follow(step string) func(event.Event) {
 		if v.Usage = v.Usage.Add(usage); calls {
 			v.call, v.Action = call, plainAction(call)
 			n.enqueue(v)
+		} else if retries {
+			v.Action = session.Excerpt(retry.String(), 160)
 		}
 		n.emit(v.StepProgress)
 	}

@@ -50,7 +50,7 @@ func codeOf(outcome event.Outcome, err error) event.FailureCode {
 	case outcome == event.Denied:
 		return event.FailedDenied
 	case outcome == event.Cancelled:
-		return event.FailedAborted
+		return event.FailedInterrupted
 	}
 	return event.FailedModel
 }

@@ -26,6 +26,8 @@ const (
 	Done    StepStatus = "done"
 	Dropped StepStatus = "dropped"
 	Skipped StepStatus = "skipped"
+	// Paused is for a step that had begun when its attempt ended, such as an approval.
+	Paused StepStatus = "paused"
 )
 
 // A State is the latest attempt at a run, as its events tell it.
@@ -115,7 +117,18 @@ func (s *State) Apply(e event.Event) {
 			step.Status = Dropped
 		}
 	case event.WorkflowEnded:
-		s.Status, s.Reason, s.FullOutputPath = b.Status, b.Reason, b.FullOutputPath
+		s.Reason, s.FullOutputPath = b.Reason, b.FullOutputPath
+		s.End(b.Status)
+	}
+}
+
+// End closes the attempt with a status.
+func (s *State) End(status event.ExecutionStatus) {
+	s.Status = status
+	for _, step := range s.steps {
+		if step.Status == Working {
+			step.Status, step.Action = Paused, ""
+		}
 	}
 }
 
