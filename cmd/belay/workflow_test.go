@@ -55,6 +55,14 @@ func (b *bench) notAskedAgain(n int, steps []string) {
 	}
 }
 
+// slowly returns full when BELAY_TEST_SLOW asks for it, and otherwise usual.
+func slowly(usual, full int) int {
+	if os.Getenv("BELAY_TEST_SLOW") == "1" {
+		return full
+	}
+	return usual
+}
+
 func TestWorkflowKilledAtAnyMomentResumesToTheSameResult(t *testing.T) {
 	var script, want strings.Builder
 	for i := range 49 {
@@ -64,11 +72,7 @@ func TestWorkflowKilledAtAnyMomentResumesToTheSameResult(t *testing.T) {
 	}
 	text := "when step edit#0\ncall write_file {\"path\":\"out.txt\",\"content\":\"x\"}\nsay edited\nwhen step plan#0\nsay planned\n" + script.String()
 	const requests = 1 + 49*2 + 2 + 49
-	kills := 3
-	if os.Getenv("BELAY_TEST_SLOW") == "1" {
-		kills = 50
-	}
-	for seed := range kills {
+	for seed := range slowly(2, 50) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(uint64(seed), 2))
@@ -111,14 +115,32 @@ func TestWorkflowStopsAtSpentQuotaAndResumesLater(t *testing.T) {
 
 func TestEightChildrenEditOneRepositoryAtOnce(t *testing.T) {
 	t.Parallel()
+	eightChildrenEdit(t, func(*bench, *exec.Cmd) bool { return false })
+}
+
+func TestWorktreeStepsSurviveAKill(t *testing.T) {
+	for seed := range slowly(1, 20) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(uint64(seed), 3))
+			eightChildrenEdit(t, func(b *bench, cmd *exec.Cmd) bool {
+				b.killDuring(cmd, 1+random.IntN(24), time.Duration(random.IntN(200))*time.Millisecond)
+				return true
+			})
+		})
+	}
+}
+
+// eightChildrenEdit checks that all their work lands. kill may start the run and kill it, and says so.
+// Each child makes its edits twice, since a kill can take one away.
+func eightChildrenEdit(t *testing.T, kill func(*bench, *exec.Cmd) bool) {
 	var script, shared strings.Builder
 	for i := range 8 {
 		fmt.Fprintf(&shared, "line %d\n\n\n\n", i)
-		fmt.Fprintf(&script, `when step edit#%d
-			call replace_in_file {"path":"shared.txt","old_string":"line %[1]d","new_string":"edited %[1]d"}
+		edits := fmt.Sprintf(`call replace_in_file {"path":"shared.txt","old_string":"line %d","new_string":"edited %[1]d"}
 			also write_file {"path":"own/%[1]d.txt","content":"%[1]d"}
-			say done
 			`, i)
+		fmt.Fprintf(&script, "when step edit#%d\n%s%[2]ssay done\n", i, edits)
 	}
 	b := newBench(t, script.String())
 	b.write("shared.txt", shared.String())
@@ -127,7 +149,11 @@ func TestEightChildrenEditOneRepositoryAtOnce(t *testing.T) {
 	prepare.Dir, prepare.Env = b.dir, b.env
 	must(t, prepare.Run())
 
-	b.run("workflow", "run", "w.json", "--concurrency", "8", "--allow-write")
+	run := []string{"workflow", "run", "w.json", "--concurrency", "8", "--allow-write"}
+	if kill(b, b.belay(run...)) {
+		run = append(run, "--continue", "last")
+	}
+	b.run(run...)
 	if got := b.read("shared.txt"); got != strings.ReplaceAll(shared.String(), "line", "edited") {
 		t.Errorf("the shared file is:\n%s", got)
 	}

@@ -146,6 +146,8 @@ func phaseLine(p *workflow.PhaseState) string {
 		return line + ": repeat"
 	case !p.Reached && len(p.Steps) == 0:
 		return line + ": agents not planned yet"
+	case p.Count(workflow.Queued) == len(p.Steps):
+		return fmt.Sprintf("%s: %d to do", line, len(p.Steps))
 	}
 	return fmt.Sprintf("%s: %d of %d done", line, p.Count(workflow.Done), len(p.Steps))
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
@@ -86,7 +85,7 @@ func (h halted) Error() string { return h.reason }
 // arguments from [Workflow.Bind]. What journal holds of earlier attempts is
 // reused. The error is for a journal or an aggregate that cannot be written.
 func (e Engine) Run(ctx context.Context, w *Workflow, args map[string]json.RawMessage, journal *session.Session) (Aggregate, error) {
-	r := &run{Engine: e, Workflow: w, journal: journal, earlier: recall(journal), scope: scope{args: args, phases: map[string]*phaseOutcome{}}}
+	r := &run{Engine: e, Workflow: w, journal: journal, earlier: recall(journal), scope: scope{args: args}}
 	r.narrator = &narrator{model: e.Captioner, emit: journal.Emit, wake: make(chan struct{}, 1)}
 	r.Controls = cmp.Or(r.Controls, &Controls{})
 	ctx, stop := r.Controls.beginRun(ctx)
@@ -96,7 +95,7 @@ func (e Engine) Run(ctx context.Context, w *Workflow, args map[string]json.RawMe
 	if err == nil {
 		// Steps are given the arguments as the journal holds them, masked, as on a resume.
 		started, _ := session.Latest[event.WorkflowStarted](journal)
-		r.scope.args = maps.Clone(started.Args)
+		r.scope = scope{args: started.Args, phases: map[string]*phaseOutcome{}}
 		err = r.phases(ctx, w.Phases)
 	}
 	end := r.end(ctx, err)

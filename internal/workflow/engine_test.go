@@ -19,6 +19,7 @@ import (
 type fakeHost struct {
 	answer   func(Assignment) Outcome
 	conflict string
+	lost     bool
 	attended bool
 
 	mu       sync.Mutex
@@ -58,6 +59,8 @@ func (h *fakeHost) Work(_ context.Context, a Assignment) Outcome {
 func (h *fakeHost) Merge(_ context.Context, hold string) error {
 	if h.note("merge " + hold); hold == h.conflict {
 		return errors.New("kept in its worktree")
+	} else if h.lost {
+		return ErrLost
 	}
 	return nil
 }
@@ -208,6 +211,19 @@ func TestChangesMergeInOrderAndAConflictDropsItsDependents(t *testing.T) {
 	if f := a.Failures["edit"]; len(f) != 2 || f[0].Code != event.FailedConflict || f[1].Code != event.FailedDependency {
 		t.Errorf("the failures are %+v", f)
 	}
+}
+
+func TestAStepWhoseChangesWereLostIsDoneAgain(t *testing.T) {
+	x := newTrial(t, func(Assignment) Outcome { return Outcome{Result: encode("did"), Hold: "tree", Changed: true} })
+	spec := `{"id": "p", "kind": "single", "writeIsolation": {"worktree": true}, "step": {"role": "worker", "prompt": "x"}}]`
+	x.conflict = "tree"
+	x.run(spec, event.RunIncomplete)
+	x.conflict, x.lost = "", true
+	x.run(spec, event.RunIncomplete)
+	x.asked("merge tree")
+	x.lost = false
+	x.run(spec, event.RunFinished)
+	x.asked("p#0", "merge tree")
 }
 
 func TestPlansThatCannotWorkFailBeforeAnyStep(t *testing.T) {

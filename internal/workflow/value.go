@@ -161,6 +161,9 @@ func (s scope) lookUp(sel selector) selection {
 	case "index":
 		return one(value{JSON: encode(s.index)})
 	}
+	if s.phases == nil { // the run is only being outlined
+		return one(value{JSON: encode("…")})
+	}
 	var outcome phaseOutcome // empty for a phase that was skipped or not yet reached
 	if reached := s.phases[sel.root]; reached != nil {
 		outcome = *reached
