@@ -148,7 +148,7 @@ func (c *cli) planTask(ctx context.Context, a *app.Agent, task string, flags pla
 	}
 	if !flags.json {
 		fmt.Fprintln(c.out)
-		c.concludeWorkflow(result)
+		c.concludeWorkflow(result, result.Answer())
 	}
 	return errors.Join(err, workflowError(result))
 }
