@@ -139,6 +139,19 @@ func TestTerminalSuitsItsColoursToALightBackground(t *testing.T) {
 	}
 }
 
+func TestTerminalNamesTheModelThatTookOver(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "status 500 {}\nsay from the backup")
+	b.write(".belay/config.json", `{"fallback":{"attemptsPerProvider":1,"chain":[{"model":"backup"}]}}`)
+	b.open().say("hi", "custom/backup takes over", "from the backup", emptyPrompt, "custom/backup · default")
+}
+
+func TestTerminalShowsLongChoicesWhole(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, `call ask_user {"question":"Which?","choices":["a choice that is too long for one row of this screen"]}`)
+	b.onScreen(b.belay("--trust", "ask"), 40, 16).await("1. a choice that is too long for one\n     row of this screen")
+}
+
 func TestTerminalCallsAUserWhoIsElsewhere(t *testing.T) {
 	t.Parallel()
 	s := newBench(t, "say one").open()

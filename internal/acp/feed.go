@@ -103,6 +103,9 @@ func (f *feed) add(e event.Event) {
 		f.start(e.Seq, b)
 	case event.ToolOutput:
 		f.output(b)
+	case event.ChildProgress:
+		f.call(b.CallID).output = ""
+		f.output(event.ToolOutput{CallID: b.CallID, Text: b.Line()})
 	case event.ToolResult:
 		f.finish(e.Seq, b)
 	case event.TurnEnded:

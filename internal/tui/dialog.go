@@ -198,10 +198,10 @@ func (d *dialog) draw(f *frame, width, height int) {
 	} else {
 		f.y = len(f.lines)
 	}
-	f.add(d.list.draw(height, d.focused)...)
+	f.add(d.list.draw(width, height, d.focused)...)
 	keys := "tab to answer · esc cancels"
 	if d.focused && d.Choices != nil {
-		keys = "↑↓ select · enter confirms · esc cancels"
+		keys = "↑↓ · enter confirms · esc cancels"
 	} else if d.focused {
 		keys = "enter confirms · esc cancels"
 	}

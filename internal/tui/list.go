@@ -83,7 +83,7 @@ func (l *list) move(key string) bool {
 	return true
 }
 
-func (l *list) draw(height int, focused bool) (lines []styled.Line) {
+func (l *list) draw(width, height int, focused bool) (lines []styled.Line) {
 	rows := max(min(height-8, 10), 3)
 	top := max(min(l.selected-rows/2, len(l.items)-rows), 0)
 	visible, column := l.items[top:min(top+rows, len(l.items))], 0
@@ -100,11 +100,16 @@ func (l *list) draw(height int, focused bool) (lines []styled.Line) {
 		if l.numbered {
 			mark += fmt.Sprintf("%d. ", it.index+1)
 		}
-		line := styled.New(tone, it.Label)
+		start, line := styled.New(tone, mark), styled.New(tone, it.Label)
 		if it.Detail != "" {
 			line = line.Pad(column).Add(styled.Faint, "  "+it.Detail)
 		}
-		lines = append(lines, styled.Join(styled.New(tone, mark), line))
+		if l.numbered {
+			// An answer is read whole, where a search result can be cut.
+			lines = append(lines, line.Hang(start, width)...)
+		} else {
+			lines = append(lines, styled.Join(start, line))
+		}
 	}
 	if len(l.items) > rows {
 		lines = append(lines, styled.New(styled.Faint, fmt.Sprintf("  %d of %d", l.selected+1, len(l.items))))

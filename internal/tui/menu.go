@@ -3,8 +3,6 @@ package tui
 import (
 	"slices"
 	"strings"
-
-	"belay/internal/tui/styled"
 )
 
 // A menu completes the word before the caret: a command, its argument or a file.
@@ -20,8 +18,6 @@ type menu struct {
 }
 
 func (m *menu) close() { *m = menu{} }
-
-func (m *menu) draw(height int) []styled.Line { return m.list.draw(height, true) }
 
 // complete follows a change of the draft. Whatever reads files is loaded in the
 // background, once for each time that the menu opens.

@@ -40,7 +40,10 @@ func (c *Console) Ask(ctx context.Context, q event.Question) (answer event.Answe
 		return event.Answer{ID: q.ID, Consent: event.No}, err
 	}
 	said := strings.Trim(string(answer.Consent)+": "+answer.Text, ": ")
-	c.Print(styled.New(styled.Faint, "answer").Pad(9).Add(styled.Strong, said))
+	t := c.screen.transcript
+	c.screen.inbox.post(func() {
+		t.Print(styled.New(styled.Strong, said).Hang(styled.New(styled.Faint, "answer").Pad(9), t.Width())...)
+	})
 	return answer, nil
 }
 

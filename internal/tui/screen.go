@@ -66,6 +66,9 @@ func newScreen(ctx context.Context, options Options) *screen {
 		width, height, _ := term.GetSize(int(s.Out.Fd())) // Bubble Tea reports a failure
 		s.resize(width, height)
 		s.setTheme()
+		// Printing draws the first frame without waiting for a tick. A blank line also keeps
+		// the live area off the first row, from where tmux would copy it into the scrollback.
+		s.scrollback.waiting = []styled.Line{nil}
 	}
 	return s
 }

@@ -46,6 +46,10 @@ func (s *screen) printNext(_ tea.Model, msg tea.Msg) tea.Msg {
 	for _, line := range s.scrollback.take(s.width, max(s.height-len(s.frame.lines), 1)) {
 		texts = append(texts, s.theme.Render(line))
 	}
+	if s.inTmux() {
+		// tmux wraps a row as if it were as long as it has ever been, which would mislead followReflow. A redraw resets that.
+		s.do(tea.ClearScreen)
+	}
 	// Println would skip a lone blank line.
 	return tea.Println(ansi.ResetStyle + strings.Join(texts, "\n"))()
 }
@@ -86,6 +90,10 @@ func (s *screen) followReflow(width int) {
 
 // reflows knows terminals by name, since a wrong yes would erase finished lines.
 func (s *screen) reflows() bool {
-	marks := []string{"TMUX", "TERM_PROGRAM", "VTE_VERSION", "KONSOLE_VERSION", "KITTY_WINDOW_ID", "ALACRITTY_WINDOW_ID", "WT_SESSION"}
-	return slices.ContainsFunc(marks, func(name string) bool { return s.Env.Get(name) != "" }) || strings.HasPrefix(s.Env.Get("TERM"), "tmux")
+	marks := []string{"TERM_PROGRAM", "VTE_VERSION", "KONSOLE_VERSION", "KITTY_WINDOW_ID", "ALACRITTY_WINDOW_ID", "WT_SESSION"}
+	return slices.ContainsFunc(marks, func(name string) bool { return s.Env.Get(name) != "" }) || s.inTmux()
+}
+
+func (s *screen) inTmux() bool {
+	return s.Env.Get("TMUX") != "" || strings.HasPrefix(s.Env.Get("TERM"), "tmux")
 }

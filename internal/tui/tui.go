@@ -54,10 +54,6 @@ func Run(ctx context.Context, options Options) error {
 	// An interrupt stops a turn here, not the program, so the caller's context must not end with it.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	s := newScreen(ctx, options)
-	if !s.Plain {
-		// tmux copies a screen that is erased from its first row into the scrollback, so the live area never starts there.
-		_, _ = s.Out.WriteString("\r\n")
-	}
 	program := tea.NewProgram(s, s.programOptions()...)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)

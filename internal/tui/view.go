@@ -92,7 +92,7 @@ func (s *screen) draw() (f frame) {
 		s.drawDraft(&f, d == nil || !d.focused)
 	}
 	if d == nil && len(s.menu.items) > 0 {
-		f.add(s.menu.draw(s.height)...)
+		f.add(s.menu.draw(s.width, s.height, true)...)
 	} else {
 		f.section(s.footer())
 	}
@@ -107,10 +107,13 @@ func (s *screen) drawDraft(f *frame, focused bool) {
 		return
 	}
 	placeholder := "Ask for anything. / for commands, @ for files"
+	if len(placeholder) > s.draft.Width {
+		placeholder = "Ask for anything, or /help"
+	}
 	if s.dialog() != nil {
 		placeholder = ""
 	} else if s.work.turning {
-		placeholder = "Enter steers the turn, Tab queues for after it"
+		placeholder = "Enter steers this turn, Tab queues"
 	}
 	f.field(styled.New(styled.Accent|styled.Strong, "› "), s.draft.View(max(min(s.height/3, 12), 1)), placeholder)
 }

@@ -57,13 +57,19 @@ func (c *call) title(mark styled.Line) styled.Line {
 	return mark.Add(styled.Strong, event.Verb(c.Tool)).Add(styled.Plain, strings.TrimRight(" "+c.Summary, " "))
 }
 
+// quiet calls show themselves: as the list, or as the question and its answer.
+func (c *call) quiet() bool { return c.Tool == "todo_write" || c.Tool == "ask_user" }
+
 func (c *call) live(spinner string) []styled.Line {
+	if c.quiet() {
+		return nil
+	}
 	return append([]styled.Line{c.title(styled.New(styled.Accent, spinner+" "))}, tail(c.progress+c.output)...)
 }
 
 func (t *Transcript) finishCall(c *call, result event.ToolResult) {
-	if !result.Failed && (c.Tool == "todo_write" || c.Tool == "ask_user") {
-		return // the list and the answer have been shown
+	if !result.Failed && c.quiet() {
+		return
 	}
 	mark := t.mark(styled.Good, "✓", "done:")
 	if result.Failed {
