@@ -149,7 +149,7 @@ func TestTerminalNamesTheModelThatTookOver(t *testing.T) {
 func TestTerminalShowsLongChoicesWhole(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, `call ask_user {"question":"Which?","choices":["a choice that is too long for one row of this screen"]}`)
-	b.onScreen(b.belay("--trust", "ask"), 40, 16).await("1. a choice that is too long for one\n     row of this screen")
+	b.onScreen(b.belay("--trust", "go"), 40, 16).await("1. a choice that is too long for one\n     row of this screen")
 }
 
 func TestTerminalCallsAUserWhoIsElsewhere(t *testing.T) {
