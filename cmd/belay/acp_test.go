@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -79,6 +80,21 @@ func TestEditorCancelsACommandAQuestionAndAReply(t *testing.T) {
 	e.prompt("go")
 	e.await(turnEnded)
 	b.holds("a.txt", "")
+}
+
+func TestEditorThatDiesLeavesNoCommandRunning(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, `call run_shell {"command":"echo $$ >pid; while echo noi''se; do sleep 0.02; done"}`)
+	e := b.editor("{}", "--sandbox", "off", "--allow-shell").start("")
+	e.prompt("go")
+	e.await("noise")
+	must(t, e.pipe.Close())
+	must(t, e.leave())
+	var pid int
+	_, err := fmt.Sscan(b.read("pid"), &pid)
+	if must(t, err); syscall.Kill(pid, 0) == nil {
+		t.Error("the command still runs")
+	}
 }
 
 func TestEditorListsLoadsAndDeletesASession(t *testing.T) {

@@ -22,6 +22,7 @@ type editor struct {
 	*bench
 	cmd      *exec.Cmd
 	in       io.WriteCloser
+	pipe     io.Closer
 	out      *bufio.Scanner
 	requests []string
 	session  string
@@ -43,7 +44,7 @@ func (b *bench) editor(capabilities string, flags ...string) *editor {
 	e.in, err = e.cmd.StdinPipe()
 	must(b.t, err)
 	must(b.t, e.cmd.Start())
-	e.out = bufio.NewScanner(out)
+	e.pipe, e.out = out, bufio.NewScanner(out)
 	stuck := time.AfterFunc(time.Minute, func() { _ = e.cmd.Process.Kill() })
 	b.t.Cleanup(func() { _ = e.leave(); stuck.Stop() })
 	e.send("initialize", `{"protocolVersion":1,"clientCapabilities":%s}`, capabilities)

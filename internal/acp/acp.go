@@ -119,11 +119,12 @@ func refusal(err error) error {
 		return nil
 	}
 	code := codeFailed
-	if errors.As(err, new(*route.SetupError)) {
+	switch {
+	case errors.As(err, new(*route.SetupError)):
 		code = codeLoginNeeded
-	} else if errors.Is(err, session.ErrNotFound) {
+	case errors.Is(err, session.ErrNotFound):
 		code = codeNotFound
-	} else if errors.As(err, new(app.UsageError)) {
+	case errors.As(err, new(app.UsageError)):
 		code = codeInvalid
 	}
 	return sdk.NewRequestError(code, err.Error(), nil)

@@ -33,9 +33,9 @@ func ParseDiff(diff string) []FileDiff {
 	for line := range strings.Lines(diff) {
 		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 		word, rest, _ := strings.Cut(line, " ")
-		open := line != "" && (before.left > 0 || after.left > 0) && strings.Contains("+- ", line[:1])
+		open := line != "" && (before.left > 0 || after.left > 0) && strings.ContainsAny(line[:1], "+- ")
 		if !open && (word == "diff" || word == "---" && files[len(files)-1].Path != "") {
-			files = append(files, FileDiff{})
+			files, before, after = append(files, FileDiff{}), span{}, span{} // a masked secret can leave a hunk short
 		}
 		switch f := &files[len(files)-1]; {
 		case open:

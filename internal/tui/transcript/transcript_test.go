@@ -23,6 +23,13 @@ func TestDiffTellsRemovedDashesFromHeaders(t *testing.T) {
 	}
 }
 
+func TestDiffSurvivesAShortHunk(t *testing.T) {
+	diff := "--- a/a\n+++ b/a\n@@ -0,0 +1,9 @@\n+masked\ndiff --git a/b b/b\n--- a/b\n+++ b/b\n@@ -1 +1 @@\n-x\n+y\n"
+	if got := text(Diff(diff, "")); got != "a\n    1 + masked\nb\n    1 - x\n    1 + y\n" {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestDiffMarksWholeWords(t *testing.T) {
 	for _, c := range [][3]string{
 		{"return count + 1", "return counter + 1", "count"},
