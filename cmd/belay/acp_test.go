@@ -85,7 +85,7 @@ func TestEditorCancelsACommandAQuestionAndAReply(t *testing.T) {
 func TestEditorThatDiesLeavesNoCommandRunning(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, `call run_shell {"command":"echo $$ >pid; while echo noi''se; do sleep 0.02; done"}`)
-	e := b.editor("{}", "--sandbox", "off", "--allow-shell").start("")
+	e := b.editor("{}", "--sandbox", "off", "--allow-shell", "--allow-write").start("")
 	e.prompt("go")
 	e.await("noise")
 	must(t, e.pipe.Close())

@@ -109,7 +109,7 @@ func TestFirstRunStartsAndStopsLlamaServer(t *testing.T) {
 	tools := &bench{t: t, dir: t.TempDir()}
 	tools.write("llama-server", "#!/bin/sh\ncd "+tools.dir+"\ntrap 'echo stopped >state; exit' TERM\necho \"$@\" >args\nwhile :; do sleep 0.1; done\n")
 	b.env = append(b.env, "PATH="+tools.dir+string(filepath.ListSeparator)+os.Getenv("PATH"))
-	b.write("tiny.gguf", "GGUF")
+	b.write("pocket.gguf", "GGUF")
 	listen := func(s *screen) {
 		s.until("the server's start", func() bool { return strings.HasSuffix(tools.read("args"), "\n") })
 		args := strings.Fields(tools.read("args"))
@@ -119,10 +119,10 @@ func TestFirstRunStartsAndStopsLlamaServer(t *testing.T) {
 
 	s := b.onScreen(b.belay("hi"), 100, 30)
 	s.answer("❯ llama-server")
-	s.answer(".gguf model file", "tiny.gguf")
+	s.answer(".gguf model file", "pocket.gguf")
 	listen(s)
 	s.answer("Do you trust")
-	s.await("belay · llamacpp/tiny", "hello")
+	s.await("belay · llamacpp/pocket", "hello")
 	s.say("/exit")
 	if s.wait(); tools.read("state") != "stopped\n" {
 		t.Error("the server was left running")
