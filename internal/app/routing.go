@@ -90,6 +90,11 @@ func (r stepRouter) Learn(trials []workflow.Trial) {
 	}
 }
 
+// A PlannerError is a turn of the planner's that gave no plan.
+type PlannerError struct{ event.TurnEnded }
+
+func (e PlannerError) Error() string { return e.Reason }
+
 // PlanTask has the planner, as a child that only reads, split a task into subtasks.
 func (a *Agent) PlanTask(ctx context.Context, task string) (taskplan.Plan, error) {
 	var planner *child
@@ -105,7 +110,10 @@ func (a *Agent) PlanTask(ctx context.Context, task string) (taskplan.Plan, error
 			}
 		}
 		end, err := planner.work(message, false)
-		return end.Answer, err
+		if err != nil {
+			return "", PlannerError{end.TurnEnded}
+		}
+		return end.Answer, nil
 	})
 }
 

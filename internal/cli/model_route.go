@@ -131,7 +131,9 @@ func (c *cli) planTask(ctx context.Context, a *app.Agent, task string, flags pla
 		return app.Usagef("-e changes files; add --allow-write, and --allow-shell for commands and --check")
 	}
 	plan, err := a.PlanTask(ctx, task)
-	switch {
+	switch stopped, is := errors.AsType[app.PlannerError](err); {
+	case is:
+		err = endError(stopped.TurnEnded)
 	case err != nil:
 	case !flags.json:
 		fmt.Fprintf(c.err, "planning: %s\n", a.Spent())

@@ -15,14 +15,16 @@ import (
 // A matcher says whether a hook is for a name: a tool's, a source, a trigger.
 type matcher func(name string) bool
 
-// compileMatcher reads plain names as an exact list, and anything else as an unanchored regular expression.
+// compileMatcher reads plain names as a list, in any letter case, and anything else as an unanchored regular expression.
 func compileMatcher(text string) (matcher, error) {
 	if text = strings.TrimSpace(text); text == "" || text == "*" {
 		return func(string) bool { return true }, nil
 	}
 	if !strings.ContainsAny(text, `.*+?^$()[]{}\`) {
 		names := strings.FieldsFunc(text, func(r rune) bool { return r == '|' || r == ',' || r == ' ' })
-		return func(name string) bool { return slices.Contains(names, name) }, nil
+		return func(name string) bool {
+			return slices.ContainsFunc(names, func(listed string) bool { return strings.EqualFold(listed, name) })
+		}, nil
 	}
 	pattern, err := regexp.Compile(text)
 	if err != nil {
