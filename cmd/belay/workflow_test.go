@@ -173,7 +173,9 @@ func TestSlashCommandsOfChildren(t *testing.T) {
 		say it is written
 		when Never end
 		say thinking
-		hang`)
+		hang
+		when Delegate
+		call task {"prompt":"Never end"}`)
 	b.write(".belay/config.json", `{"permissions":{"ask":["write(a.txt)"]}}`)
 	s := b.open()
 	s.say("/roles", "verifier", "Makes one well-defined change")
@@ -187,6 +189,7 @@ func TestSlashCommandsOfChildren(t *testing.T) {
 	s.say("/agents", "running, explorer (read)")
 	s.say("/agent 2 abort", "explorer-2: it was aborted")
 	s.say("/agent 1", "user: Write it", "assistant: → write_file")
+	s.say("Delegate", "explorer-3 · step 1")
 }
 
 // BenchmarkFanOut reports the time, the CPU time and the peak memory of belay, against an instant model.

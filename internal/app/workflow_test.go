@@ -86,3 +86,24 @@ func TestAnAbortedRunGoesOnWhenItsConversationAsksAgain(t *testing.T) {
 		t.Errorf("the model cannot read the aggregate: %s", read.Text)
 	}
 }
+
+func TestAPersonWhoIsPresentIsAskedToApprove(t *testing.T) {
+	a, _ := conversation(t, "", config.Workflow{})
+	a.Options.Interactive = true
+	w := must(workflow.Parse("", `{"name": "w", "phases": [{"id": "ok", "kind": "approval", "prompt": "Go on?"}]}`))
+	var reply string
+	a.Session.Subscribe(func(e event.Event) {
+		if question, ok := e.Body.(event.Question); ok {
+			_ = a.Session.Answer(event.Answer{ID: question.ID, Text: reply}) // the status shows whether it was heard
+		}
+	})
+	for _, c := range []struct {
+		reply string
+		want  event.ExecutionStatus
+	}{{"Not now", event.RunWaiting}, {"what?", event.RunWaiting}, {"Approve", event.RunFinished}} {
+		reply = c.reply
+		if got := must(a.RunWorkflow(t.Context(), WorkflowRun{Workflow: w})).Status; got != c.want {
+			t.Errorf("after %q the run is %s", reply, got)
+		}
+	}
+}

@@ -331,7 +331,7 @@ func TestTheSchemaAgreesWithTheParser(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for inner, valid := range map[string]bool{`"kind": "approval", "prompt": "x"`: true, `"kind": "aproval"`: false, `"kind": "approval", "promt": "x"`: false} {
+	for inner, valid := range map[string]bool{`"kind": "approval", "prompt": "x"`: true, `"kind": "vote"`: false, `"kind": "approval", "promt": "x"`: false} {
 		text := `{"name": "w", "phases": [{"id": "r", "kind": "repeat", "max": 2, "until": "{a.result}", "phases": [{"id": "a", ` + inner + `}]}]}`
 		var value map[string]any
 		_, parsing := Parse("w.json", text)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -107,7 +108,7 @@ func (s selection) truthy() bool {
 	if n, err := strconv.ParseFloat(compact, 64); err == nil {
 		return n != 0
 	}
-	return !strings.Contains(` null false "" [] {} `, " "+compact+" ")
+	return !slices.Contains([]string{"null", "false", `""`, "[]", "{}"}, compact)
 }
 
 // quoted marks what other steps produced as theirs, so that an agent can tell
