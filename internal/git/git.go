@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"belay/internal/proc"
 )
@@ -26,6 +27,8 @@ type Git struct {
 	input  string
 	// outer is what the helper that led here distrusts.
 	outer []string
+	// reading gives the settings, if they are read only once.
+	reading func() (settings, error)
 }
 
 // New returns a helper that runs git in the absolute folder dir.
@@ -40,6 +43,14 @@ func (g Git) WithEnv(entries ...string) Git {
 // WithInput returns a helper whose commands read text on standard input.
 func (g Git) WithInput(text string) Git {
 	g.input = text
+	return g
+}
+
+// Briefly returns a helper for a few commands in the same instant, which share
+// one reading of the settings. It must not be kept: they can change.
+func (g Git) Briefly(ctx context.Context) Git {
+	fresh := g
+	g.reading = sync.OnceValues(func() (settings, error) { return fresh.settings(ctx) })
 	return g
 }
 

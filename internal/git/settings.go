@@ -61,6 +61,9 @@ func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\'
 // settings reads the configuration. It follows the repository's conditional
 // includes whether or not they hold, since a command can make them hold.
 func (g Git) settings(ctx context.Context) (settings, error) {
+	if g.reading != nil {
+		return g.reading()
+	}
 	var includes settings
 	for {
 		listing, err := g.inquire(ctx, includes, "config", "--list", "--show-scope", "--show-origin", "-z")

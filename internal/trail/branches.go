@@ -13,12 +13,11 @@ import (
 // maxPaths is how many changed files an entry names.
 const maxPaths = 50
 
-// branches is what git says of the efforts' branches and the default one.
-type branches struct {
-	// tips has a short hash for each full name of a ref.
-	tips map[string]string
-	main string
-}
+// hashDigits is the length of a commit's name in the log, enough for the largest repositories.
+const hashDigits = 10
+
+// branches has the commit of each ref that has an effort's name, by the ref's full name.
+type branches map[string]string
 
 func localRef(name string) string { return "refs/heads/" + name }
 
@@ -30,37 +29,28 @@ func (t *Trail) mainNames() []string {
 	return []string{"main", "master", "trunk", "develop"}
 }
 
-func (k *keeper) branches(ctx context.Context) (*branches, error) {
+func (k *keeper) branches(ctx context.Context) (branches, error) {
 	if k.known != nil {
 		return k.known, nil
 	}
-	args, mains := []string{"for-each-ref", "--format=%(refname) %(objectname:short)"}, k.trail.mainNames()
-	names := slices.Clone(mains)
+	args := []string{"for-each-ref", "--format=%(refname) %(objectname)"}
 	for _, e := range k.efforts {
-		names = append(names, e.name)
+		args = append(args, localRef(e.name), "refs/remotes/*/"+e.name)
 	}
-	for _, name := range names {
-		args = append(args, localRef(name), "refs/remotes/**/"+name)
-	}
-	listing, err := k.trail.git.Run(ctx, args...)
+	listing, err := k.git.Run(ctx, args...)
 	if err != nil {
 		return nil, err
 	}
-	k.known = &branches{tips: map[string]string{}}
+	k.known = branches{}
 	for line := range strings.Lines(listing) {
-		ref, tip, _ := strings.Cut(strings.TrimSpace(line), " ")
-		k.known.tips[ref] = tip
-	}
-	for _, name := range slices.Backward(mains) {
-		if k.known.tips[localRef(name)] != "" || k.known.onRemote(name) {
-			k.known.main = name
-		}
+		ref, commit, _ := strings.Cut(strings.TrimSpace(line), " ")
+		k.known[ref] = short(commit)
 	}
 	return k.known, nil
 }
 
-func (b *branches) onRemote(name string) bool {
-	for ref := range b.tips {
+func (b branches) onRemote(name string) bool {
+	for ref := range b {
 		rest, remote := strings.CutPrefix(ref, "refs/remotes/")
 		if _, branch, _ := strings.Cut(rest, "/"); remote && branch == name {
 			return true
@@ -69,49 +59,57 @@ func (b *branches) onRemote(name string) bool {
 	return false
 }
 
+// short returns "" for anything but a hash, which makes the result safe as an argument.
+func short(hash string) string {
+	if strings.Trim(hash, "0123456789abcdef") != "" {
+		return ""
+	}
+	return hash[:min(len(hash), hashDigits)]
+}
+
 // shortHead returns "" before the first commit.
-func (t *Trail) shortHead(ctx context.Context) string {
-	commit, _ := t.git.Line(ctx, "rev-parse", "--quiet", "--verify", "--short", "HEAD")
-	return commit
+func (t *Trail) shortHead(ctx context.Context) string { return short(t.git.Head(ctx).Commit) }
+
+// checkedOut reports whether the work tree holds an effort's work.
+func (t *Trail) checkedOut(ctx context.Context, e *effort) bool {
+	return e.named || e.name == t.branch(ctx)
 }
 
 // changes returns the commit of an effort's branch, and the files that it has
-// changed since the commit last: its own commits, and what is not yet committed.
+// changed since the commit last: in commits of its own, and not yet committed.
+// The files are a help in searching, so there is no error if git cannot tell them.
 func (k *keeper) changes(ctx context.Context, e *effort, last string) (commit, paths string, err error) {
 	t := k.trail
-	here := e.named || e.name == t.branch(ctx)
-	var uncommitted []string
 	var pending sync.WaitGroup
-	defer pending.Wait()
-	if here {
-		pending.Go(func() { uncommitted = t.uncommitted(ctx) })
-	}
-	known, err := k.branches(ctx)
-	if err != nil {
+	var dirty []string
+	if t.checkedOut(ctx, e) {
+		pending.Go(func() { dirty = k.uncommitted(ctx) })
+		commit = t.shortHead(ctx)
+	} else if known, err := k.branches(ctx); err == nil {
+		commit = known[localRef(e.name)]
+	} else {
 		return "", "", err
 	}
-	if commit = known.tips[localRef(e.name)]; e.named && commit == "" {
-		commit = t.shortHead(ctx)
-	}
 	var excluded []string
-	if last != "" && strings.Trim(last, "0123456789abcdef") == "" {
+	if last = short(last); last != "" {
 		excluded = append(excluded, last)
 	}
-	if known.main != "" && known.main != e.name {
-		excluded = append(excluded, localRef(known.main), "refs/remotes/origin/"+known.main)
+	if mains := t.mainNames(); !slices.Contains(mains, e.name) {
+		for _, name := range mains {
+			excluded = append(excluded, localRef(name), "refs/remotes/origin/"+name)
+		}
 	}
 	var committed string
-	if commit != "" && commit != last && excluded != nil && (known.main == e.name || commit != known.tips[localRef(known.main)]) {
-		// The paths are a help in searching, so a line is logged even if git cannot tell them.
-		committed, _ = t.git.Run(ctx, slices.Concat([]string{"log", "--format=", "--name-only", "--no-renames", "-z", "--ignore-missing", commit, "--not"}, excluded, []string{"--"})...)
+	if commit != "" && commit != last && excluded != nil {
+		committed, _ = k.git.Run(ctx, slices.Concat([]string{"log", "--max-count=500", "--format=", "--name-only", "--no-renames", "-z", "--ignore-missing", commit, "--not"}, excluded, []string{"--"})...)
 	}
 	pending.Wait()
-	return commit, joinPaths(append(strings.Split(committed, "\x00"), uncommitted...)), nil
+	return commit, joinPaths(append(strings.Split(committed, "\x00"), dirty...)), nil
 }
 
 // uncommitted returns the tracked files that differ from HEAD, and none before the first commit.
-func (t *Trail) uncommitted(ctx context.Context) (paths []string) {
-	listing, _ := t.git.Run(ctx, "diff", "--numstat", "--no-renames", "-z", "HEAD", "--")
+func (k *keeper) uncommitted(ctx context.Context) (paths []string) {
+	listing, _ := k.git.Run(ctx, "diff", "--numstat", "--no-renames", "-z", "HEAD", "--")
 	for record := range strings.SplitSeq(listing, "\x00") {
 		if fields := strings.SplitN(record, "\t", 3); len(fields) == 3 {
 			paths = append(paths, fields[2])
@@ -136,8 +134,8 @@ func joinPaths(all []string) string {
 
 // renamedTo returns the name that an effort's missing branch has now, or "". A
 // reflog moves with its branch, so it leads through any number of renames.
-func (t *Trail) renamedTo(ctx context.Context, e *effort) (name string, err error) {
-	listing, err := t.git.Run(ctx, "log", "--walk-reflogs", "--branches", "--date=unix", "--format=%gD %gs",
+func (k *keeper) renamedTo(ctx context.Context, e *effort) (name string, err error) {
+	listing, err := k.git.Run(ctx, "log", "--walk-reflogs", "--branches", "--date=unix", "--format=%gD %gs",
 		"--fixed-strings", "--grep-reflog=renamed "+localRef(e.name)+" to ", "--")
 	if err != nil {
 		return "", err

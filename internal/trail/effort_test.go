@@ -73,8 +73,8 @@ func FuzzEffort(f *testing.F) {
 		}
 		before := e.loggable(progress, decisions)
 		for _, l := range before {
-			if got, ok := parseRow(Entry{Text: l.text}.row()); !ok || got.Text != l.text {
-				t.Fatalf("%q comes back from the log as %q", l.text, got.Text)
+			if r := (row{}); !r.parse([]byte(Entry{Text: l.text}.encode())) || r.entry().Text != l.text {
+				t.Fatalf("%q comes back from the log as %q", l.text, r.text)
 			}
 		}
 		if !e.named {

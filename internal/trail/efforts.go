@@ -25,12 +25,21 @@ func (t *Trail) Update(ctx context.Context, change Change) (string, error) {
 	return t.edit(ctx, func(e *effort) error { return e.apply(change) })
 }
 
-func (t *Trail) edit(ctx context.Context, change func(*effort) error) (string, error) {
+// locate is [Trail.Current], after fetching the file if its branch has just been renamed.
+func (t *Trail) locate(ctx context.Context) (string, error) {
 	name, err := t.Current(ctx)
+	if err == nil && !exists(filepath.Join(t.effortDir(), fileOf(name))) {
+		_ = t.catchUp(ctx) // in an agent's sandbox it fails, and must not stop the edit
+	}
+	return name, err
+}
+
+func (t *Trail) edit(ctx context.Context, change func(*effort) error) (string, error) {
+	name, err := t.locate(ctx)
 	if err != nil {
 		return "", err
 	}
-	if err := t.checkUntracked(ctx, fileOf(name)); err != nil {
+	if err := checkUntracked(ctx, t.git, fileOf(name)); err != nil {
 		return "", err
 	}
 	if err := os.Mkdir(t.effortDir(), disk.DirMode); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -60,9 +69,9 @@ func (t *Trail) edit(ctx context.Context, change func(*effort) error) (string, e
 
 var errTracked = errors.New("is tracked by git, and the trail changes no tracked file; edit it as any other, or untrack it with 'git rm --cached'")
 
-func (t *Trail) checkUntracked(ctx context.Context, file string) error {
+func checkUntracked(ctx context.Context, g git.Git, file string) error {
 	path := FolderName + "/" + file
-	listed, err := t.git.Run(ctx, append([]string{"ls-files", "--"}, git.Literal(path)...)...)
+	listed, err := g.Run(ctx, append([]string{"ls-files", "--"}, git.Literal(path)...)...)
 	if err == nil && listed != "" {
 		return fmt.Errorf("%s %w", path, errTracked)
 	}
@@ -87,7 +96,7 @@ type Closing struct {
 
 // Close logs the current effort's last lines and archives its file.
 func (t *Trail) Close(ctx context.Context) (closing Closing, err error) {
-	name, err := t.Current(ctx)
+	name, err := t.locate(ctx)
 	if err != nil {
 		return closing, err
 	}
@@ -103,7 +112,7 @@ func (t *Trail) Close(ctx context.Context) (closing Closing, err error) {
 		for _, l := range e.loggable(decisions) {
 			closing.Decisions = append(closing.Decisions, l.text)
 		}
-		if err := errors.Join(t.checkUntracked(ctx, e.file), k.harvest(ctx, e)); err != nil {
+		if err := errors.Join(checkUntracked(ctx, k.git, e.file), k.harvest(ctx, e)); err != nil {
 			return err
 		}
 		closing.Archive, err = k.archive(ctx, e, "effort closed")

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"belay/internal/disk"
+	"belay/internal/git"
 )
 
 // Begin starts a session. What the last one in this work tree did not live to
@@ -18,8 +19,12 @@ func (t *Trail) Begin(ctx context.Context) error {
 	if !t.InUse() {
 		return nil
 	}
+	return errors.Join(t.catchUp(ctx), t.claim(ctx))
+}
+
+func (t *Trail) catchUp(ctx context.Context) error {
 	previous, _ := os.ReadFile(t.claimPath(ctx)) // there is none before the first session
-	return errors.Join(t.harvest(ctx, strings.TrimSpace(string(previous)), ""), t.claim(ctx))
+	return t.harvest(ctx, strings.TrimSpace(string(previous)), "")
 }
 
 // Harvest logs the new lines of every effort in the work tree, has efforts
@@ -50,12 +55,13 @@ const Manual = "manual"
 // A keeper tends one work tree's efforts while it has the log to itself.
 type keeper struct {
 	*writer
+	git     git.Git
 	folder  folder
 	efforts []*effort
 	// credit has the session and transcript of every entry.
 	credit Entry
 	// known is read when it is first needed.
-	known *branches
+	known branches
 }
 
 func (t *Trail) tend(ctx context.Context, session, transcript string, do func(*keeper) error) error {
@@ -67,7 +73,7 @@ func (t *Trail) tend(ctx context.Context, session, transcript string, do func(*k
 	return t.write(ctx, func(w *writer) error {
 		// The folder's lock keeps an edit from falling between reading a file and removing it.
 		return disk.Locked(f.Name(), func() error {
-			return do(&keeper{writer: w, folder: f, credit: Entry{Session: cmp.Or(session, "unknown"), Transcript: transcript}})
+			return do(&keeper{writer: w, git: t.git.Briefly(ctx), folder: f, credit: Entry{Session: cmp.Or(session, "unknown"), Transcript: transcript}})
 		})
 	})
 }
@@ -89,30 +95,33 @@ func (t *Trail) harvest(ctx context.Context, session, transcript string) error {
 
 // settle brings the log and an effort's file level with what became of its branch.
 func (k *keeper) settle(ctx context.Context, e *effort) error {
-	t := k.trail
-	if e.named || e.name == t.branch(ctx) {
+	if k.trail.checkedOut(ctx, e) {
 		return k.harvest(ctx, e)
 	}
 	known, err := k.branches(ctx)
 	if err != nil {
 		return err
 	}
-	if known.tips[localRef(e.name)] != "" {
+	if known[localRef(e.name)] != "" {
 		return k.harvest(ctx, e)
 	}
-	if err := t.checkUntracked(ctx, e.file); errors.Is(err, errTracked) {
-		return nil // it came with the repository, and is of a branch that the user never had
-	} else if err != nil {
-		return err
-	}
-	renamed, err := t.renamedTo(ctx, e)
+	renamed, err := k.renamedTo(ctx, e)
 	if err != nil {
 		return err
 	}
-	if renamed != "" && (fileOf(renamed) == e.file || !exists(k.folder.path(fileOf(renamed)))) {
+	follows := renamed != "" && (fileOf(renamed) == e.file || !exists(k.folder.path(fileOf(renamed))))
+	if !follows && known.onRemote(e.name) {
+		return k.harvest(ctx, e)
+	}
+	switch err := checkUntracked(ctx, k.git, e.file); {
+	case errors.Is(err, errTracked):
+		return nil // it came with the repository, and stays as it is
+	case err != nil:
+		return err
+	case follows:
 		return k.follow(ctx, e, renamed)
 	}
-	if err := k.harvest(ctx, e); err != nil || known.onRemote(e.name) {
+	if err := k.harvest(ctx, e); err != nil {
 		return err
 	}
 	_, err = k.archive(ctx, e, "effort auto-archived: branch deleted")
@@ -199,7 +208,7 @@ func (k *keeper) archive(ctx context.Context, e *effort, why string) (string, er
 		return "", err
 	}
 	closed := k.entry(Closed, e.name, fmt.Sprintf("%s (%s)", why, t.Short(path)))
-	if e.named || e.name == t.branch(ctx) {
+	if t.checkedOut(ctx, e) {
 		closed.Commit = t.shortHead(ctx)
 	}
 	if err := k.announce(ctx, closed); err != nil {

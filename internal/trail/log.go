@@ -62,7 +62,7 @@ func (e *Entry) columns() [9]*string {
 	return [...]*string{&e.ID, &e.Time, (*string)(&e.Type), &e.Branch, &e.Commit, &e.Paths, &e.Text, &e.Session, &e.Transcript}
 }
 
-func (e Entry) row() string {
+func (e Entry) encode() string {
 	var fields []string
 	flatten := strings.NewReplacer("\t", " ", "\n", " ", "\r", " ")
 	for _, column := range e.columns() {
@@ -71,18 +71,37 @@ func (e Entry) row() string {
 	return strings.Join(fields, "\t")
 }
 
-// parseRow reports false for a line that lacks a column, as one does while it is being written.
-func parseRow(row string) (e Entry, ok bool) {
-	row, ok = strings.TrimPrefix(strings.TrimSuffix(row, "\r"), "\uFEFF"), true
-	for _, column := range e.columns() {
-		if !ok {
-			return e, false
+// A row is a line of the log, cut into columns and not yet copied: a search
+// passes over most of them. It is good until the next is read.
+type row struct {
+	id, time, kind, branch, commit, paths, text, session, transcript []byte
+}
+
+func (r *row) columns() [9]*[]byte {
+	return [...]*[]byte{&r.id, &r.time, &r.kind, &r.branch, &r.commit, &r.paths, &r.text, &r.session, &r.transcript}
+}
+
+// parse reports false for a line that lacks a column, as one does while it is being written.
+func (r *row) parse(line []byte) bool {
+	line = bytes.TrimPrefix(bytes.TrimSuffix(line, []byte("\r")), []byte("\uFEFF"))
+	for _, column := range r.columns() {
+		end := bytes.IndexByte(line, '\t')
+		if end < 0 {
+			*column = line
+			return column == &r.transcript
 		}
-		if *column, row, ok = strings.Cut(row, "\t"); *column == none {
-			*column = ""
+		*column, line = line[:end], line[end+1:]
+	}
+	return true
+}
+
+func (r *row) entry() (e Entry) {
+	for i, column := range r.columns() {
+		if string(*column) != none {
+			*e.columns()[i] = string(*column)
 		}
 	}
-	return e, true
+	return e
 }
 
 // Line gives the entry in brief.
@@ -125,17 +144,16 @@ func (t *Trail) months(ctx context.Context) (paths []string) {
 }
 
 // newestFirst reads files from their ends, so that recent entries cost the same in a log of any size.
-func newestFirst(paths []string) iter.Seq2[Entry, error] {
-	return func(yield func(Entry, error) bool) {
+func newestFirst(paths []string) iter.Seq2[*row, error] {
+	return func(yield func(*row, error) bool) {
+		var r row
 		for _, path := range paths {
 			more := true
-			err := backward(path, func(row string) bool {
-				if e, ok := parseRow(row); ok {
-					more = yield(e, nil)
-				}
+			err := backward(path, func(line []byte) bool {
+				more = !r.parse(line) || yield(&r, nil)
 				return more
 			})
-			if !more || err != nil && !yield(Entry{}, err) {
+			if !more || err != nil && !yield(nil, err) {
 				return
 			}
 		}
@@ -143,7 +161,7 @@ func newestFirst(paths []string) iter.Seq2[Entry, error] {
 }
 
 // backward visits a file's lines from the last, until visit returns false.
-func backward(path string, visit func(string) bool) error {
+func backward(path string, visit func([]byte) bool) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -153,23 +171,28 @@ func backward(path string, visit func(string) bool) error {
 	if err != nil {
 		return err
 	}
-	block, rest := make([]byte, 64<<10), ""
-	for end > 0 {
-		size := min(end, int64(len(block)))
-		end -= size
-		n, err := file.ReadAt(block[:size], end)
+	var lines [][]byte
+	for block := make([]byte, 128<<10); end > 0; {
+		start := max(end-int64(len(block)), 0)
+		n, err := file.ReadAt(block[:end-start], start)
 		if err != nil && !errors.Is(err, io.EOF) { // a torn end may have been cut off meanwhile
 			return err
 		}
-		rest = string(block[:n]) + rest
-		for i := strings.LastIndexByte(rest, '\n'); i >= 0; i = strings.LastIndexByte(rest, '\n') {
-			if !visit(rest[i+1:]) {
+		lines = slices.AppendSeq(lines[:0], bytes.Lines(block[:n]))
+		switch {
+		case start == 0 || n == 0:
+			end = start
+		case len(lines) == 1:
+			block, lines = make([]byte, 2*len(block)), nil // the line is longer than a block
+		default:
+			end, lines = start+int64(len(lines[0])), lines[1:] // the first began earlier
+		}
+		for _, line := range slices.Backward(lines) {
+			if !visit(bytes.TrimSuffix(line, []byte("\n"))) {
 				return nil
 			}
-			rest = rest[:i]
 		}
 	}
-	visit(rest)
 	return nil
 }
 

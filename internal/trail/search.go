@@ -1,6 +1,7 @@
 package trail
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // ErrInvalid marks a question or an entry that is wrongly put.
@@ -33,12 +35,13 @@ func (t *Trail) Search(ctx context.Context, q Query) (found []Entry, err error) 
 		return nil, err
 	}
 	months := slices.DeleteFunc(t.months(ctx), func(path string) bool { return filepath.Base(path) < fmt.Sprintf("%.7s", q.Since) })
-	for e, err := range newestFirst(months) {
+	fits := q.filter()
+	for r, err := range newestFirst(months) {
 		if err != nil {
 			return nil, err
 		}
-		if q.fits(e) {
-			if found = append(found, e); len(found) == q.Limit {
+		if fits(r) {
+			if found = append(found, r.entry()); len(found) == q.Limit {
 				break
 			}
 		}
@@ -81,15 +84,38 @@ func (t *Trail) settle(q Query) (Query, error) {
 	return q, nil
 }
 
-func (q Query) fits(e Entry) bool {
-	return e.Time >= q.Since && (q.Type == "" || q.Type == string(e.Type)) && (q.Branch == "" || q.Branch == e.Branch) &&
-		(q.Path == "" || q.Path == "." || lists(e.Paths, q.Path)) && (q.Grep == "" || strings.Contains(strings.ToLower(e.Text), q.Grep))
+// filter returns the test of a row against a settled query.
+func (q Query) filter() func(*row) bool {
+	path, grep := []byte(q.Path), []byte(q.Grep)
+	var lower []byte
+	has := func(text []byte) bool {
+		lower = appendLower(lower[:0], text)
+		return bytes.Contains(lower, grep)
+	}
+	return func(r *row) bool {
+		return string(r.time) >= q.Since && (q.Type == "" || q.Type == string(r.kind)) && (q.Branch == "" || q.Branch == string(r.branch)) &&
+			(q.Path == "" || q.Path == "." || lists(r.paths, path)) && (q.Grep == "" || has(r.text))
+	}
+}
+
+// appendLower is [bytes.ToLower] without the garbage, which would take most of a search's time.
+func appendLower(to, text []byte) []byte {
+	for i, b := range text {
+		if b >= utf8.RuneSelf {
+			return append(to, bytes.ToLower(text[i:])...)
+		}
+		if b-'A' <= 'Z'-'A' {
+			b += 'a' - 'A'
+		}
+		to = append(to, b)
+	}
+	return to
 }
 
 // lists reports whether paths has path, or a file below it.
-func lists(paths, path string) bool {
+func lists(paths, path []byte) bool {
 	for from := 0; ; from++ {
-		i := strings.Index(paths[from:], path)
+		i := bytes.Index(paths[from:], path)
 		if i < 0 {
 			return false
 		}
@@ -107,12 +133,15 @@ func (t *Trail) Entry(ctx context.Context, id string) (Entry, error) {
 	}
 	var first Entry
 	var ids []string
-	for e, err := range newestFirst(t.months(ctx)) {
-		if err != nil || strings.EqualFold(e.ID, id) {
-			return e, err
-		}
-		if hasAnyPrefix(e.ID, id) {
-			first, ids = cmp.Or(first, e), append(ids, e.ID)
+	wanted := []byte(strings.ToLower(id))
+	for r, err := range newestFirst(t.months(ctx)) {
+		switch {
+		case err != nil:
+			return Entry{}, err
+		case bytes.Equal(r.id, wanted):
+			return r.entry(), nil
+		case bytes.HasPrefix(r.id, wanted):
+			first, ids = cmp.Or(first, r.entry()), append(ids, string(r.id))
 		}
 	}
 	switch len(ids) {

@@ -170,7 +170,7 @@ func fillLog(t testing.TB, trail *Trail, entries int) {
 			fmt.Sprintf("src/part%d/a.go,src/part%[1]d/a_test.go,docs/part.md,internal/app/wiring.go", i),
 			fmt.Sprintf("2026-01-01: Chose Approach %d over the other, because it is simpler to test and to undo", i),
 			"claude:0b5d8166-b2ee-4363-906a-1f116f51251a", "/home/user/.claude/projects/app/0b5d8166-b2ee-4363-906a-1f116f51251a.jsonl",
-		}.row()
+		}.encode()
 	}
 	must(t, appendLines(trail.repoPath(t.Context(), "log", "2026-01.tsv"), rows...))
 }
@@ -179,7 +179,12 @@ func TestALongLogIsReadWholeAndInOrder(t *testing.T) {
 	t.Parallel()
 	trail := open(t)
 	fillLog(t, trail, 1000)
-	found, err := trail.Search(t.Context(), Query{Limit: 2000})
+	long := Entry{Text: strings.Repeat("É", 200_000)}
+	must(t, appendLines(trail.months(t.Context())[0], long.encode()+"\r", "torn\tline"))
+	if found, err := trail.Search(t.Context(), Query{Grep: "éé"}); err != nil || len(found) != 1 || found[0] != long {
+		t.Errorf("%d long entries, %v", len(found), err)
+	}
+	found, err := trail.Search(t.Context(), Query{Type: "Decision", Limit: 2000})
 	if err != nil || len(found) != 1000 {
 		t.Fatalf("%d entries, %v", len(found), err)
 	}

@@ -98,10 +98,11 @@ func (w *writer) mend(ctx context.Context) error {
 	}
 	var last Entry
 	var texts []string
-	for e, err := range newestFirst(months[:1]) {
+	for r, err := range newestFirst(months[:1]) {
 		if err != nil {
 			return err
 		}
+		e := r.entry()
 		if texts != nil && (e.Time != last.Time || e.Branch != last.Branch) {
 			break
 		}
@@ -122,7 +123,7 @@ func (w *writer) append(entries ...Entry) error {
 	rows := make([]string, len(entries))
 	for i, e := range entries {
 		e.ID, e.Time, e.Text = stem+strconv.FormatInt(int64(i+1), 16), now.Format(timeFormat), w.trail.options.Mask(e.Text)
-		rows[i] = e.row()
+		rows[i] = e.encode()
 	}
 	return w.appendTo(filepath.Join(w.dir, now.Format("2006-01")+".tsv"), rows)
 }
