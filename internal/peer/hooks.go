@@ -106,7 +106,7 @@ func (s *Setup) AddHooks(a Agent, hooks ...Hook) {
 	for _, h := range hooks {
 		key, wanted := h.key(a.Name), h.entry(a.Name, s.Program)
 		switch at, alone := file.find(a.Name, h); {
-		case at >= 0 && !(ours && alone):
+		case at >= 0 && (!ours || !alone):
 			s.Note(Fine, a.HookFile, "the %s hook, added by hand", key)
 		case !ours:
 			s.Note(Manual, a.HookFile, "not belay's, so left alone; add to its hooks.%s list: %s", key, strings.TrimSpace(string(wanted)))
