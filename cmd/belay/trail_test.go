@@ -99,14 +99,14 @@ func TestTwentyHarvestsAtOnceSomeKilledLogEachLineOnce(t *testing.T) {
 				}
 				close(ended)
 			})
-			if delay := time.Duration(random.IntN(2000)) * time.Microsecond; random.IntN(2) == 0 {
+			if delay := time.Duration(random.IntN(2)*random.IntN(2000)) * time.Microsecond; random.IntN(2) == 0 {
 				// The worst moment is just after the log has grown.
 				running.Go(func() {
 					for size() == before {
 						select {
 						case <-ended:
 							return
-						case <-time.After(time.Millisecond):
+						case <-time.After(200 * time.Microsecond):
 						}
 					}
 					time.Sleep(delay)
