@@ -248,8 +248,8 @@ func (c *boardCLI) closeCommand() *cobra.Command {
 	return c.forceFlag(cmd)
 }
 
-// paths makes those that the user gave absolute, as the workspace is: with the links to the working folder resolved.
-func (c *boardCLI) paths(args []string) []string {
+// resolvedPaths makes those that the user gave absolute, as the workspace is: with the links to the working folder resolved.
+func (c *cli) resolvedPaths(args []string) []string {
 	host := c.host
 	if dir, err := filepath.EvalSymlinks(host.Dir); err == nil {
 		host.Dir = dir
@@ -266,7 +266,7 @@ func (c *boardCLI) paths(args []string) []string {
 func (c *boardCLI) reserveCommand() *cobra.Command {
 	var ask board.Request
 	cmd := c.command("reserve PATH...", "Tell others to keep off files or folders; again to renew", cobra.MinimumNArgs(1), func(ctx context.Context, b *board.Board, args []string) error {
-		ask.Paths = c.paths(args)
+		ask.Paths = c.resolvedPaths(args)
 		return c.printReservations(b.Reserve(ctx, c.name, ask))
 	})
 	cmd.Flags().DurationVar(&ask.Term, "for", board.UsualTerm, "how long it lasts")
@@ -278,7 +278,7 @@ func (c *boardCLI) reserveCommand() *cobra.Command {
 
 func (c *boardCLI) unreserveCommand() *cobra.Command {
 	return c.forceFlag(c.command("unreserve [PATH...]", "End your reservations, and list them", cobra.ArbitraryArgs, func(ctx context.Context, b *board.Board, args []string) error {
-		return c.printReservations(b.Unreserve(ctx, c.name, c.paths(args), c.force))
+		return c.printReservations(b.Unreserve(ctx, c.name, c.resolvedPaths(args), c.force))
 	}))
 }
 
@@ -287,6 +287,6 @@ func (c *boardCLI) reservationsCommand() *cobra.Command {
 		if len(args) == 0 {
 			return c.printReservations(b.Reservations(ctx))
 		}
-		return c.printReservations(b.Overlapping(ctx, c.name, c.paths(args)...))
+		return c.printReservations(b.Overlapping(ctx, c.name, c.resolvedPaths(args)...))
 	})
 }

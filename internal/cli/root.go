@@ -53,6 +53,7 @@ func (c *cli) root() *cobra.Command {
 		c.trustCommand(),
 		c.worktreeCommand(),
 		c.boardCommand(),
+		c.schemaDiffCommand(),
 		c.doctorCommand(),
 		c.updateCommand(),
 	)

@@ -1,0 +1,311 @@
+// Package schemadiff finds the changes to SQL tables, JSON Schemas and
+// TypeScript shapes that break the code or the data that relies on them.
+package schemadiff
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"belay/internal/disk"
+)
+
+const (
+	largestFile = 16 << 20
+	// deepest bounds the nesting of types, also through references.
+	deepest = 200
+)
+
+// A Severity says whom a change can hurt.
+type Severity string
+
+// The severities.
+const (
+	// Breaking is for what was removed, and for what refuses a value that was valid.
+	Breaking Severity = "breaking"
+	// Caution is for what can surprise a reader, such as a new enum value, and for what was not compared.
+	Caution Severity = "caution"
+	Safe    Severity = "safe"
+)
+
+// A Change is one difference between two versions of a schema.
+type Change struct {
+	Severity Severity `json:"severity"`
+	File     string   `json:"file"`
+	// Line is in the new version of File, or in the old one for a definition that is gone. It is 0 if unknown.
+	Line int `json:"line,omitempty"`
+	// Path names what changed, such as users.email or Order.items[].price.
+	Path string `json:"path"`
+	What string `json:"what"`
+}
+
+// Place returns the file and line.
+func (c Change) Place() string {
+	if c.Line == 0 {
+		return c.File
+	}
+	return fmt.Sprint(c.File, ":", c.Line)
+}
+
+// Changes are sorted with the most severe first.
+type Changes []Change
+
+// Only returns the changes of one severity.
+func (all Changes) Only(severity Severity) Changes {
+	return slices.DeleteFunc(slices.Clone(all), func(c Change) bool { return c.Severity != severity })
+}
+
+// Files compares two files as the language that their names give.
+func Files(oldPath, newPath string) (Changes, error) {
+	lang := cmp.Or(languageOf(newPath), languageOf(oldPath))
+	if lang == "" || languageOf(oldPath) != "" && languageOf(oldPath) != lang {
+		return nil, fmt.Errorf("%s and %s must both be SQL (.sql), JSON Schema (.json, .yaml) or TypeScript (.ts, .tsx)", oldPath, newPath)
+	}
+	var texts [2]string
+	for i, name := range []string{oldPath, newPath} {
+		var err error
+		if texts[i], err = disk.ReadBounded(name, largestFile); err != nil {
+			return nil, err
+		}
+	}
+	name := filepath.Base(newPath)
+	return compareUnits([]unit{{language: lang, named: true, old: []source{{name: name, text: texts[0]}}, new: []source{{name: name, text: texts[1]}}}}), nil
+}
+
+type language string
+
+const (
+	sqlLanguage  language = "SQL"
+	jsonLanguage language = "JSON Schema"
+	tsLanguage   language = "TypeScript"
+)
+
+func languageOf(name string) language {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".sql", ".ddl":
+		return sqlLanguage
+	case ".json", ".yaml", ".yml":
+		return jsonLanguage
+	case ".ts", ".tsx", ".mts", ".cts":
+		return tsLanguage
+	}
+	return ""
+}
+
+// A source is one version of a file, or the reason why it cannot be had.
+type source struct {
+	name, text string
+	err        error
+}
+
+// A unit is the two versions of one schema: a file, or a series of migrations in order.
+type unit struct {
+	language language
+	old, new []source
+	// named is set when the user picked the file, so that it need not look like a schema.
+	named bool
+}
+
+type site struct {
+	file string
+	line int
+}
+
+// A definition is something with a name that others rely on. It has a table or a shape.
+type definition struct {
+	site
+	// kind is the word for it, such as "table" or "type".
+	kind, name string
+	table      *table
+	shape      *shape
+	// private is set for one that counts only where a public one uses it.
+	private bool
+	// arguments is the number of type arguments that it demands.
+	arguments int
+}
+
+// A schema is one version of a unit.
+type schema struct {
+	definitions map[string]*definition
+	// forwards has the names that a module exports from another.
+	forwards map[string]bool
+	// origins has each table that SQL statements named, dropped ones too, by the name that it had first.
+	origins map[string]*definition
+}
+
+func newSchema() *schema {
+	return &schema{map[string]*definition{}, map[string]bool{}, map[string]*definition{}}
+}
+
+// exports has the public definitions of all TypeScript units on one side, for those that import them.
+type exports map[string][]*definition
+
+// read returns the schema of sources, or else the file that cannot be read.
+func (u unit) read(sources []source, outer exports) (s *schema, failed string, err error) {
+	s = newSchema()
+	db := newDatabase(s)
+	for _, src := range sources {
+		switch err = src.err; {
+		case err != nil:
+		case u.language == sqlLanguage:
+			err = db.replay(src)
+		case u.language == jsonLanguage:
+			err = readJSONSchema(s, src, u.named)
+		default:
+			err = readTypeScript(s, src, outer)
+		}
+		if err != nil {
+			return newSchema(), src.name, err
+		}
+	}
+	return s, "", nil
+}
+
+// A stray is a definition that has no counterpart in its own unit.
+type stray struct {
+	*definition
+	// key is the same for the definitions that one may have moved between.
+	key       string
+	forwarded bool
+}
+
+// A report gathers the changes of all units.
+type report struct {
+	changes Changes
+	// pairs wait until all is read, since one unit's types may import another's.
+	pairs       [][2]*definition
+	gone, added []stray
+}
+
+func (r *report) add(severity Severity, at site, name, format string, args ...any) {
+	r.changes = append(r.changes, Change{severity, at.file, at.line, name, fmt.Sprintf(format, args...)})
+}
+
+func compareUnits(units []unit) Changes {
+	var r report
+	oldExports, newExports := exports{}, exports{}
+	for _, u := range units {
+		old, oldFile, oldErr := u.read(u.old, oldExports)
+		now, newFile, newErr := u.read(u.new, newExports)
+		// Most JSON and YAML files are no schemas, and those may be as broken as they like.
+		matters := u.language != jsonLanguage || u.named || len(old.definitions)+len(now.definitions) > 0
+		switch {
+		case !matters:
+		case newErr != nil:
+			r.add(Breaking, site{file: newFile}, path.Base(newFile), "cannot be read as %s: %v", u.language, newErr)
+		case oldErr != nil:
+			r.add(Caution, site{file: oldFile}, path.Base(oldFile), "not compared, as the old version cannot be read: %v", oldErr)
+		default:
+			old.assume(now)
+			r.pair(u.language, old, now)
+		}
+	}
+	r.settleStrays()
+	for _, pair := range r.pairs {
+		r.compare(pair[0], pair[1])
+	}
+	rank := func(c Change) int { return slices.Index([]Severity{Breaking, Caution, Safe}, c.Severity) }
+	slices.SortFunc(r.changes, func(a, b Change) int {
+		return cmp.Or(rank(a)-rank(b), strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Path, b.Path), strings.Compare(a.What, b.What))
+	})
+	return slices.Compact(r.changes)
+}
+
+// pair finds the counterparts within one unit.
+func (r *report) pair(lang language, old, now *schema) {
+	renamed, taken := map[string]*definition{}, map[*definition]bool{}
+	for _, key := range slices.Sorted(maps.Keys(now.definitions)) {
+		if d := now.definitions[key]; d.table != nil && old.definitions[key] == nil {
+			for _, former := range d.table.formerly {
+				renamed[former] = d
+			}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(old.definitions)) {
+		switch was, is := old.definitions[key], cmp.Or(now.definitions[key], renamed[key]); {
+		case was.private:
+		case is != nil && !is.private:
+			r.pairs, taken[is] = append(r.pairs, [2]*definition{was, is}), true
+		case is != nil:
+			r.add(Breaking, is.site, was.name, "%s no longer exported", was.kind)
+		case now.origins[key] != nil:
+			r.add(Breaking, now.origins[key].site, was.name, "%s dropped", was.kind)
+		case was.table == nil || !was.table.foreign:
+			r.gone = append(r.gone, stray{was, string(lang) + key, now.forwards[was.name]})
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(now.definitions)) {
+		if is := now.definitions[key]; !is.private && !taken[is] {
+			r.added = append(r.added, stray{definition: is, key: string(lang) + key})
+		}
+	}
+}
+
+// settleStrays takes a definition that is gone from one file, and new in exactly one other, as moved.
+func (r *report) settleStrays() {
+	arrivals, moved := map[string][]*definition{}, map[*definition]bool{}
+	for _, s := range r.added {
+		arrivals[s.key] = append(arrivals[s.key], s.definition)
+	}
+	for _, was := range r.gone {
+		switch found := arrivals[was.key]; {
+		case len(found) == 1:
+			severity := Caution
+			if was.forwarded || was.table != nil {
+				severity = Safe
+			}
+			r.add(severity, found[0].site, was.name, "%s moved from %s", was.kind, was.file)
+			r.pairs, moved[found[0]] = append(r.pairs, [2]*definition{was.definition, found[0]}), true
+		case was.forwarded:
+			r.add(Caution, was.site, was.name, "not compared, as it now comes from another module")
+		default:
+			r.add(Breaking, was.site, was.name, "%s removed", was.kind)
+		}
+	}
+	for _, is := range r.added {
+		if !moved[is.definition] {
+			r.add(Safe, is.site, is.name, "%s added", is.kind)
+		}
+	}
+}
+
+func (r *report) compare(was, is *definition) {
+	if was.table != nil {
+		r.compareTables(was, is)
+		return
+	}
+	if is.arguments > was.arguments {
+		r.add(Breaking, is.site, is.name, "needs more type arguments")
+	}
+	c := newComparer()
+	for _, d := range c.compare(was.shape, is.shape) {
+		if !c.exhausted {
+			r.add(d.effect.severity(), cmp.Or(d.site, is.site), is.name+d.path, "%s", d.what)
+		}
+	}
+	if c.exhausted {
+		r.add(Breaking, is.site, is.name, "too large or too deeply nested to compare")
+	}
+}
+
+// brief keeps a type or rule short enough to read.
+func brief(text string) string {
+	const most = 80
+	if runes := []rune(text[:min(len(text), 4*most+4)]); len(runes) > most {
+		return string(runes[:most]) + "…"
+	}
+	return text
+}
+
+// without returns the values that others lacks.
+func without(values, others []string) []string {
+	known := make(map[string]bool, len(others))
+	for _, other := range others {
+		known[other] = true
+	}
+	return slices.DeleteFunc(slices.Clone(values), func(v string) bool { return known[v] })
+}
