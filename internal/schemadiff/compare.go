@@ -169,7 +169,8 @@ func (c *comparer) compareOptions(olds, news []*shape, kept bool) (found differe
 	}
 	gained := slices.DeleteFunc(slices.Clone(news), func(now *shape) bool {
 		wasCovered := c.spend(len(oldKinds)) && slices.ContainsFunc(oldKinds, func(old *shape) bool { return old.covers(now) })
-		return matched[now] || wasCovered || now.form == literal && existed[c.identity(now)]
+		isTwin := func(old *shape) bool { return c.identity(old) == c.identity(now) && len(c.compareAlike(old, now)) == 0 }
+		return matched[now] || wasCovered || now.form != literal && !c.exhausted && slices.ContainsFunc(oldKinds, isTwin) || now.form == literal && existed[c.identity(now)]
 	})
 	from, to := joined(union, olds...).describe(2), joined(union, news...).describe(2)
 	switch {
@@ -286,14 +287,16 @@ func (c *comparer) compareBases(found *differences, old, now *shape) {
 
 func (c *comparer) compareFields(found *differences, old, now *shape) {
 	noun, step, others := "field", ".%s", ".*"
-	if old.form == list {
+	switch old.form {
+	case list:
 		noun, step, others = "item", "[%s]", "[]"
-	} else if old.form == function {
+	case function:
 		noun, step, others = "parameter", "(%s)", "(…)"
 	}
 	c.spend(len(old.fields) + len(now.fields))
 	oldPlaces, newPlaces := old.fieldsByName(), now.fieldsByName()
 	for _, was := range old.fields {
+		was = old.fields[oldPlaces[was.name]] // Of two with one name, the last counts.
 		var inner differences
 		var at site
 		if i, remains := newPlaces[was.name]; remains {

@@ -82,7 +82,7 @@ func checkText(t *testing.T, name, old, text string) {
 	diff(name, text, old)
 	for _, c := range diff(name, text, text) {
 		if !strings.HasPrefix(c.What, "cannot be read") && !strings.HasPrefix(c.What, "too large") {
-			t.Errorf("%q differs from itself: %+v", text, c)
+			t.Errorf("%+v between two copies of %q", c, text)
 		}
 	}
 }

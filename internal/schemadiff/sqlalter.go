@@ -143,6 +143,7 @@ func (t *table) renameColumn(col *column, name string) {
 		}
 	}
 	if col.name != name {
+		t.columns = slices.DeleteFunc(t.columns, func(other *column) bool { return other != col && other.name == name })
 		col.name, col.formerly = name, append(col.formerly, col.name)
 	}
 }

@@ -146,11 +146,12 @@ func (m *module) readNamespace(public, ambient bool) error {
 	}
 	outside := m.namespace
 	name := m.dottedName()
-	if !m.at("{") {
+	switch {
+	case !m.at("{"):
 		return nil
-	} else if strings.Count(outside, ".") >= deepest {
+	case strings.Count(outside, ".") >= deepest:
 		return fmt.Errorf("its namespaces are nested over %d deep", deepest)
-	} else if !public {
+	case !public:
 		m.step()
 		return nil
 	}
