@@ -40,6 +40,9 @@ func (a *Agent) trailTools() []tool.Tool { return efforts.Tools(a.ownTrail) }
 // wireTrail briefs the model at the start, after compaction and on another
 // branch, and logs what its effort file has gained when the session ends.
 func (a *Agent) wireTrail() error {
+	if a.Options.Guest {
+		return nil // the trail is in the user's home, where every guest would share it
+	}
 	a.Tools.Add(a.trailTools()...)
 	warn := func(err error) {
 		if err != nil {
@@ -85,6 +88,9 @@ func (a *Agent) wireTrail() error {
 
 // wirePersonal gives the model the instructions that the user shares among agents.
 func (a *Agent) wirePersonal() error {
+	if a.Options.Guest {
+		return nil
+	}
 	var once sync.Once
 	a.on(agent.Hooks{Before: func(context.Context, event.UserMessage) error {
 		text, err := a.ownTrail().Personal()

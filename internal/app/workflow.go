@@ -68,10 +68,23 @@ func (a *Agent) RunWorkflow(ctx context.Context, run WorkflowRun) (workflow.Aggr
 	return aggregate, errors.Join(err, journal.Close())
 }
 
+// RunOwnWorkflow makes an attempt at a run whose journal is this agent's session; see [Start.Session].
+func (a *Agent) RunOwnWorkflow(ctx context.Context, run WorkflowRun) (none workflow.Aggregate, err error) {
+	if !a.Settings.Workflow.Enabled {
+		return none, errWorkflowsOff
+	}
+	if run.Args, err = run.Workflow.Bind(run.Args, run.Text); err != nil {
+		return none, UsageError{err}
+	}
+	return a.attemptWorkflow(ctx, run, a.Session)
+}
+
+var errWorkflowsOff = Usagef("workflows are switched off by the setting workflow.enabled")
+
 // openJournal settles the run's Workflow and Args, and opens its journal.
 func (p *Project) openJournal(run *WorkflowRun, parent string) (journal *session.Session, err error) {
 	if !p.Settings.Workflow.Enabled {
-		return nil, Usagef("workflows are switched off by the setting workflow.enabled")
+		return nil, errWorkflowsOff
 	}
 	if run.Continue != "" {
 		return p.resumeJournal(run)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/api"
+	"belay/internal/app"
 	"belay/internal/runs"
 )
 
@@ -20,7 +21,9 @@ func (c *cli) keysCommand(database *string) *cobra.Command {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			return c.withStore(cmd.Context(), *database, func(store *runs.Store) error {
 				keys, err := do(cmd.Context(), store, args)
-				if err != nil {
+				if is[*api.Error](err) {
+					return app.Usagef("%w", err)
+				} else if err != nil {
 					return err
 				}
 				return c.printKeys(keys, *asJSON)
@@ -60,8 +63,12 @@ func (c *cli) keysCommand(database *string) *cobra.Command {
 		cmd.Flags().StringSliceVar(&allow, "allow", []string{"write", "shell"}, "the most `permissions` of a run: write, shell, network, or \"\"")
 		cmd.Flags().Float64Var(&maxCost, "max-cost", 0, "the most US `dollars` a month; 0 is no limit")
 	}
-	// Neither may fall back on its default, which could raise a cap in silence.
-	_, _ = limit.MarkFlagRequired("allow"), limit.MarkFlagRequired("max-cost")
+	limit.PreRunE = func(*cobra.Command, []string) error {
+		if !limit.Flags().Changed("allow") || !limit.Flags().Changed("max-cost") {
+			return app.Usagef("give both --allow and --max-cost, so that no cap is raised by a default")
+		}
+		return nil
+	}
 	return keys
 }
 

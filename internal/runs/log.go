@@ -46,6 +46,7 @@ func (a *attempt) openLog(checkout *checkout) (*tableLog, error) {
 			return nil, err
 		}
 		e.Header, e.Time, e.Session = r.Header, r.at, a.run.ID
+		e = elsewhere(e)
 		l.headers, l.entries = append(l.headers, e.Header), append(l.entries, e)
 	}
 	return l, err

@@ -1,0 +1,202 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"belay/internal/api"
+	"belay/internal/runs"
+)
+
+// freeze pauses a process at a moment when it does not hold SQLite's one write lock.
+func (d *daemon) freeze(t testing.TB, database string) {
+	if !runs.IsPostgres(database) {
+		db, err := sql.Open("sqlite", "file:"+database+"?_txlock=immediate&_pragma=busy_timeout(60000)")
+		must(t, err)
+		defer db.Close()
+		tx, err := db.BeginTx(context.Background(), nil)
+		must(t, err)
+		defer tx.Rollback() //nolint:errcheck // it wrote nothing
+	}
+	must(t, d.Process.Signal(syscall.SIGSTOP))
+	_, err := syscall.Wait4(d.Process.Pid, nil, syscall.WUNTRACED, nil)
+	must(t, err)
+}
+
+// handoverScript stops for a question between its edits, where the test takes its worker away.
+const handoverScript = `
+when EDIT-TWICE
+call write_file {"path":"dir/new.bin","content":"\u0001\u00ff\r\n"}
+also write_file {"path":"kept.log","content":"ignored by git\n"}
+also replace_in_file {"path":"base.txt","old_string":"one","new_string":"two"}
+call ask_user {"question":"Go on?"}
+call replace_in_file {"path":"base.txt","old_string":"two","new_string":"three"}
+say finished
+`
+
+const editTwice = `{"prompt":"EDIT-TWICE","repository":"shop","allow":["write"],"ask":true}`
+
+func (s *site) holdsBothEdits(c caller, id string) {
+	run, events := c.ends(id, api.Done)
+	if strings.Count(events, "new.bin\",\"content") > 1 || run.Output != "finished" {
+		s.t.Errorf("the run did not go on from its log:\n%s", events)
+	}
+	s.git("", "reset", "--hard", run.Commit)
+	s.git(c.text("GET /v1/runs/"+id+"/patch"), "apply")
+	if got := s.read("base.txt") + s.read("dir/new.bin") + s.read("kept.log"); got != "three\n\x01ÿ\r\nignored by git\n" {
+		s.t.Errorf("the patch gives %q\n%s", got, events)
+	}
+}
+
+func TestAPausedWorkerIsFencedOff(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, kind string) {
+		s := newSite(t, handoverScript)
+		database := s.use(kind)
+		ada := s.user(s.serve("--concurrency", "0", "--lease", "2s"), "ada")
+		paused := s.start("worker", "--lease", "2s")
+		id := ada.queue(editTwice)
+		ada.until(id, "\nquestion ")
+		paused.freeze(t, database)
+		// The next worker stays at the first one's commit, wherever the ref has gone.
+		s.write("base.txt", "moved\n")
+		s.git("", "commit", "-qam", "move")
+		s.start("worker")
+		s.holdsBothEdits(ada, id)
+
+		before := ada.text("GET /v1/runs/" + id)
+		must(t, paused.Process.Signal(syscall.SIGCONT))
+		must(t, paused.Process.Signal(syscall.SIGTERM))
+		<-paused.ended
+		mentions(t, paused.log(), "leaving a run to the next worker")
+		mentions(t, ada.text("GET /v1/runs/"+id), before)
+	})
+}
+
+func TestShutdownHandsRunsOver(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, handoverScript)
+	s.serve("--drain", "0s", "--lease", "1h")
+	owner := s.owner()
+	id, cancelled := owner.queue(editTwice), owner.queue(editTwice)
+	owner.until(id, "\nquestion ")
+	owner.until(cancelled, "\nquestion ")
+	s.run("serve", "--stop")
+
+	s.serve("--concurrency", "0")
+	owner = s.owner()
+	mentions(t, owner.text("POST /v1/runs/"+cancelled+"/cancel"), `"status":"queued"`, `"cancelling":true`)
+	s.start("worker")
+	s.holdsBothEdits(owner, id)
+	owner.ends(cancelled, api.Cancelled)
+	mentions(t, owner.text("GET /v1/runs/"+cancelled+"/patch"), "+two")
+}
+
+func TestShutdownLetsRunsFinish(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, handoverScript)
+	s.use("sqlite")
+	ada := s.user(s.serve("--concurrency", "0"), "ada")
+	worker := s.start("worker", "--drain", "1h")
+	id := ada.queue(editTwice)
+	ada.until(id, "\nquestion ")
+	must(t, worker.Process.Signal(syscall.SIGTERM))
+	ada.answer(id, `"text":"yes"`)
+	s.holdsBothEdits(ada, id)
+	if <-worker.ended; !worker.ProcessState.Success() {
+		t.Errorf("the worker ended with %v", worker.ProcessState)
+	}
+}
+
+func TestHostedCommandsAreConfined(t *testing.T) {
+	if !sandboxed() {
+		t.Skip("this machine has no sandbox")
+	}
+	t.Parallel()
+	s := newSite(t, `
+when SLEEP
+call run_shell {"command":"echo before > before.txt; mkfifo never; echo waiting-$((1+1)); cat never"}
+when SNOOP
+call run_shell {"command":"(env; cat /proc/*/environ ../../../../local.json; ls ..; ls ../..) > seen.txt 2>&1; git init -q empty; git log --oneline; rm base.txt; ln -s seen.txt link"}
+call run_shell {"command":"git ls-remote ."}
+say snooped
+`)
+	s.env = append(s.env, "BELAY_API_KEY=made-up-provider-key", "PGUSER=made-up-database-user")
+	server := s.serve()
+	ada := s.user(server, "ada", "--allow", "write,shell,network")
+	sleeper := ada.queue(`{"prompt":"SLEEP","repository":"shop","allow":["write","shell"]}`)
+	ada.until(sleeper, "waiting-2")
+
+	id := ada.queue(`{"prompt":"SNOOP","repository":"shop","allow":["write","shell","network"]}`)
+	_, events := ada.ends(id, api.Done)
+	mentions(t, events, " start\\n", "no command leaves the sandbox")
+	mentions(t, ada.text("GET /v1/runs/"+id+"/patch"), "seen.txt", "deleted file mode", "new file mode 120000", "!made-up", "!"+s.owner().key, "!+record")
+
+	// A cancel reaches the command, and what it had done is kept.
+	ada.text("POST /v1/runs/" + sleeper + "/cancel")
+	ada.ends(sleeper, api.Cancelled)
+	mentions(t, ada.text("GET /v1/runs/"+sleeper+"/patch"), "+before")
+	if projects, _ := os.ReadDir(filepath.Join(s.home, "projects")); len(projects) > 0 {
+		t.Errorf("the runs left %v in the worker's home", projects)
+	}
+}
+
+func TestHostedWorkflowGoesOnElsewhere(t *testing.T) {
+	t.Parallel()
+	var script strings.Builder
+	for _, name := range []string{"left", "right", "last"} {
+		fmt.Fprintf(&script, `
+when WRITE-%s
+call write_file {"path":"%[1]s.txt","content":"%[1]s\n"}
+say wrote %[1]s
+`, name)
+	}
+	s := newSite(t, script.String())
+	s.inHome("workflows/sides.json", `{"name": "sides", "args": {"end": {}}, "phases": [
+		{"id": "both", "kind": "fanout", "over": ["left", "right"], "writeIsolation": {"worktree": true},
+		 "step": {"prompt": "WRITE-{item}", "tools": ["write_file"]}},
+		{"id": "check", "kind": "approval", "prompt": "Finish?"},
+		{"id": "end", "kind": "single", "step": {"prompt": "WRITE-{args.end}", "tools": ["write_file"]}}]}`)
+	server := s.serve("--lease", "2s")
+	owner := s.owner()
+	id := owner.queue(`{"workflow":"sides","prompt":"last","repository":"shop","allow":["write"]}`)
+	owner.until(id, "\nquestion ")
+	server.kill()
+	asked := len(s.model.Requests())
+
+	s.serve()
+	owner = s.owner()
+	owner.until(id, `"reused":true`)
+	mentions(t, owner.answer(id, `"text":"Approve"`).Text, "Finish?")
+	run, _ := owner.ends(id, api.Done)
+	if more := len(s.model.Requests()) - asked; run.Output != "wrote last" || more != 2 || run.Usage.Output != 20*(asked+more) {
+		t.Errorf("after %d requests and %d more, the run is %+v", asked, more, run)
+	}
+	mentions(t, owner.text("GET /v1/runs/"+id+"/patch"), "+left", "+right", "+last", "!.belay")
+
+	run, _ = owner.ends(owner.queue(`{"workflow":"unknown","repository":"shop"}`), api.Failed)
+	mentions(t, run.Error.Message, "unknown")
+}
+
+func TestHostedLimits(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "when HANG\nsay so far\nhang\nwhen LOOP\n"+`repeat 5 call list_files {"glob":"{i}"}`+"\ntokens 2000000\nwhen COSTLY\ncall list_files {}\ntokens 2000000")
+	s.inHome("config.json", pricedModel)
+	s.serve()
+	owner := s.owner()
+	for request, reason := range map[string]string{
+		`{"prompt":"HANG","timeoutS":1}`:                      "time limit",
+		`{"prompt":"LOOP","repository":"shop","maxSteps":2}`:  "2 steps",
+		`{"prompt":"COSTLY","repository":"shop","maxCost":1}`: "cost limit",
+	} {
+		run, _ := owner.ends(owner.queue(request), api.Failed)
+		mentions(t, string(run.Error.Code)+run.Error.Message, "limit_reached", reason)
+	}
+}
