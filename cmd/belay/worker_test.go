@@ -124,7 +124,7 @@ func TestHostedCommandsAreConfined(t *testing.T) {
 when SLEEP
 call run_shell {"command":"echo before > before.txt; mkfifo never; echo waiting-$((1+1)); cat never"}
 when SNOOP
-call run_shell {"command":"(env; cat /proc/*/environ ../../../../local.json; ls ..; ls ../..) > seen.txt 2>&1; git init -q empty; git log --oneline; rm base.txt; ln -s seen.txt link"}
+call run_shell {"command":"(env; cat /proc/*/environ ../../../../local.json; ls ..; ls ../..) > seen.txt 2>&1; git init -q a; git init -q a/b; echo nested > a/b/f; git init -q c; echo committed > c/f; git -C c add f; git -C c commit -qm c; git log --oneline; rm base.txt; ln -s seen.txt link"}
 call run_shell {"command":"git ls-remote ."}
 say snooped
 `)
@@ -137,7 +137,7 @@ say snooped
 	id := ada.queue(`{"prompt":"SNOOP","repository":"shop","allow":["write","shell","network"]}`)
 	_, events := ada.ends(id, api.Done)
 	mentions(t, events, " start\\n", "no command leaves the sandbox")
-	mentions(t, ada.text("GET /v1/runs/"+id+"/patch"), "seen.txt", "deleted file mode", "new file mode 120000", "!made-up", "!"+s.owner().key, "!+record")
+	mentions(t, ada.text("GET /v1/runs/"+id+"/patch"), "seen.txt", "+nested", "+committed", "!Subproject", "!.belay-tmp", "deleted file mode", "new file mode 120000", "!made-up", "!"+s.owner().key, "!+record")
 
 	// A cancel reaches the command, and what it had done is kept.
 	ada.text("POST /v1/runs/" + sleeper + "/cancel")
@@ -179,7 +179,13 @@ say wrote %[1]s
 	if more := len(s.model.Requests()) - asked; run.Output != "wrote last" || more != 2 || run.Usage.Output != 20*(asked+more) {
 		t.Errorf("after %d requests and %d more, the run is %+v", asked, more, run)
 	}
-	mentions(t, owner.text("GET /v1/runs/"+id+"/patch"), "+left", "+right", "+last", "!.belay")
+	mentions(t, owner.text("GET /v1/runs/"+id+"/patch"), "+left", "+right", "+last", "!.worktrees")
+
+	// What a dropped step left in its worktree outlives the checkout.
+	s.inHome("workflows/broken.json", `{"name": "broken", "phases": [{"id": "one", "kind": "fanout", "over": [1],
+		"writeIsolation": {"worktree": true}, "step": {"prompt": "WRITE-left", "tools": ["write_file"], "schema": {"type": "number"}}}]}`)
+	run, _ = owner.ends(owner.queue(`{"workflow":"broken","repository":"shop","allow":["write"]}`), api.Failed)
+	mentions(t, run.Error.Message+owner.text("GET /v1/runs/"+run.ID+"/patch"), "changes in belay-unmerged", "+++ b/belay-unmerged/one-0-", "++left")
 
 	run, _ = owner.ends(owner.queue(`{"workflow":"unknown","repository":"shop"}`), api.Failed)
 	mentions(t, run.Error.Message, "unknown")

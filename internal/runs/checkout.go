@@ -133,8 +133,7 @@ func (a *attempt) restore(c *checkout) error {
 
 // snapshot returns the state of the files, or nil if it is the one that is stored.
 func (c *checkout) snapshot(edited []string) (*snapshot, error) {
-	// Status 1 is for a path that git cannot hold, such as a repository with no commit.
-	if _, err := c.record.Run(c.ctx, "add", "--all", "--ignore-errors"); err != nil && !git.Exited(err, 1) {
+	if err := c.stage(); err != nil {
 		return nil, err
 	}
 	if edited = slices.DeleteFunc(slices.Clone(edited), func(path string) bool { return !filepath.IsLocal(path) }); len(edited) > 0 {
@@ -151,6 +150,46 @@ func (c *checkout) snapshot(edited []string) (*snapshot, error) {
 		err = fmt.Errorf("one step changed more than %d MB; list what is generated in .gitignore", maxPack>>20)
 	}
 	return &snapshot{tree, pack.Stdout}, err
+}
+
+// stage brings the record's index up to date with the files.
+func (c *checkout) stage() error {
+	add := func() (nested bool, err error) {
+		out, err := c.record.Capture(c.ctx, 1<<20, "add", "--all", "--ignore-errors")
+		if git.Exited(err, 1) { // a file that git cannot hold is no reason to lose the rest
+			err = nil
+		}
+		complaints := string(out.Stderr)
+		return strings.Contains(complaints, "embedded git repository") || strings.Contains(complaints, "does not have a commit"), err
+	}
+	if nested, err := add(); !nested || err != nil {
+		return err
+	}
+	// Of a repository that the run made inside its checkout, git keeps no file,
+	// unless the index already has a path there. The next add drops that path again.
+	if _, err := c.record.Run(c.ctx, "read-tree", c.tree); err != nil {
+		return err
+	}
+	const deepest = 8
+	for range deepest {
+		untracked, err := c.record.Run(c.ctx, "ls-files", "--others", "--exclude-standard", "-z")
+		var entries strings.Builder
+		for path := range strings.SplitSeq(untracked, "\x00") {
+			if strings.HasSuffix(path, "/") {
+				fmt.Fprintf(&entries, "100644 %s\t%s%s\x00", c.tree, path, disk.TempPrefix)
+			}
+		}
+		if err == nil && entries.Len() == 0 {
+			break
+		} else if err == nil {
+			_, err = c.record.WithInput(entries.String()).Run(c.ctx, "update-index", "-z", "--index-info")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := add()
+	return err
 }
 
 // deliver adds the stored changes to an ending as a patch, and pushes those of a run that is done if it asks.

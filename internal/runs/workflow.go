@@ -2,18 +2,58 @@ package runs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 
 	"belay/internal/app"
+	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/workflow"
 )
 
-// runWorkflow has the run's log serve as the journal, so a later worker reuses
-// every step that ended. An approval phase waits for an answer through the API.
-func (a *attempt) runWorkflow(ctx context.Context, worker *app.Agent) (end event.TurnEnded, err error) {
+// unmergedFolder is where the patch of a run holds what its workflow could not merge.
+const unmergedFolder = "belay-unmerged"
+
+// runWorkflow has the run's log serve as the journal, so a later worker reuses every step that ended.
+func (a *attempt) runWorkflow(ctx context.Context, worker *app.Agent) (event.TurnEnded, error) {
+	end, err := a.followWorkflow(ctx, worker)
+	if err != nil {
+		end = event.TurnEnded{Outcome: event.Failed, Reason: err.Error()}
+	}
+	if end.Outcome != event.Done {
+		if kept, err := keepUnmerged(context.WithoutCancel(ctx), worker.Project); err != nil {
+			end.Reason += fmt.Sprintf(". Changes that were not merged may be lost: %v", err)
+		} else if kept {
+			end.Reason += ". The worktrees go with the checkout; the run's patch has their changes in " + unmergedFolder
+		}
+	}
+	_, err = worker.Session.Record(end)
+	return end, err
+}
+
+// keepUnmerged saves what dropped steps left in their worktrees among the files of the checkout.
+func keepUnmerged(ctx context.Context, p *app.Project) (kept bool, err error) {
+	repo, err := p.Worktrees()
+	if err != nil {
+		return false, err
+	}
+	root, err := os.OpenRoot(p.Root())
+	if err != nil {
+		return false, err
+	}
+	defer root.Close()
+	patches, err := repo.Unmerged(ctx)
+	for name, patch := range patches {
+		err = errors.Join(err, root.MkdirAll(unmergedFolder, disk.DirMode), root.WriteFile(unmergedFolder+"/"+name+".patch", []byte(patch), disk.FileMode))
+	}
+	return len(patches) > 0, err
+}
+
+// followWorkflow makes attempts until one does not end at an approval, for which it asks.
+func (a *attempt) followWorkflow(ctx context.Context, worker *app.Agent) (end event.TurnEnded, err error) {
 	const approve, stop = "Approve", "Stop the run"
 	run := app.WorkflowRun{Args: a.run.Request.Args, Text: a.run.Request.Prompt}
 	if run.Workflow, err = worker.LoadWorkflow(a.run.Request.Workflow); err != nil {
@@ -35,6 +75,9 @@ func endOf(result workflow.Aggregate) event.TurnEnded {
 	end := event.TurnEnded{Outcome: event.Done, Answer: result.Answer(), Reason: result.Reason}
 	if result.Status != event.RunFinished {
 		end.Outcome = event.Failed
+	}
+	if end.Answer == "null" {
+		end.Answer = ""
 	}
 	for _, phase := range slices.Sorted(maps.Keys(result.Failures)) {
 		if failures := result.Failures[phase]; len(failures) > 0 {

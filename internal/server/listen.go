@@ -83,7 +83,7 @@ func (s Service) Run(ctx context.Context) error {
 			<-ctx.Done()
 		}
 		beginClosing()
-		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Drain)
+		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(s.Drain, 2*time.Second))
 		defer cancel()
 		_ = web.Shutdown(patience) // Close ends what is left
 		return errors.Join(err, web.Close())
