@@ -18,6 +18,8 @@ type confinement struct {
 	only   bool
 	paths  []string
 	exempt []string
+	// delivery is set for the worker of a delivery, and keeps it from the protected files.
+	delivery gate.Check
 }
 
 // confine narrows the child's gate, and moves the child if it has a place of its own.
@@ -46,6 +48,9 @@ func (c *child) confine() error {
 		a.locateGate(o)
 		o.Undoable = func(string) bool { return true } // the workspace changes only at the merge
 	})
+	if c.delivery != nil {
+		a.Gate = a.Gate.Checking(c.delivery)
+	}
 	return a.wireSandbox()
 }
 

@@ -204,8 +204,9 @@ func (a *Agent) actAsTurn(ctx context.Context, title string, journal *session.Se
 }
 
 func (a *Agent) workflowEngine(journal *session.Session, run WorkflowRun) workflow.Engine {
+	host := &workflowHost{Agent: a, journal: journal, casts: map[string]stepCast{}}
 	return workflow.Engine{
-		Host:        &workflowHost{Agent: a, journal: journal, casts: map[string]stepCast{}},
+		Host: host, Judge: host.hear,
 		Concurrency: a.Settings.Workflow.Concurrency, Controls: run.Controls, Watch: run.Watch,
 		Router: stepRouter{a.Table(), a},
 	}

@@ -37,6 +37,9 @@ func (h *workflowHost) Work(ctx context.Context, a workflow.Assignment) workflow
 	if a.ReadOnly {
 		confined.exempt = h.Settings.Workflow.FanoutToolAllowlist
 	}
+	if a.Verdict != nil {
+		return h.workOnDelivery(ctx, a, confined)
+	}
 	return h.workAsChild(ctx, a, confined)
 }
 
@@ -78,7 +81,7 @@ func (h *workflowHost) workAsChild(ctx context.Context, a workflow.Assignment, c
 // and hooks, and its variables are judged with it.
 func (h *workflowHost) Run(ctx context.Context, c workflow.Invocation) workflow.Outcome {
 	const name, noLimit = "run_shell", 365 * 24 * time.Hour
-	command := shell.Command{Argv: c.Argv, Timeout: cmp.Or(c.Timeout, noLimit)}
+	command := shell.Command{Argv: c.Argv, Dir: c.Dir, Timeout: cmp.Or(c.Timeout, noLimit)}
 	for _, variable := range slices.Sorted(maps.Keys(c.Env)) {
 		command.Env = append(command.Env, variable+"="+c.Env[variable])
 	}

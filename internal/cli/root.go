@@ -41,6 +41,7 @@ func (c *cli) root() *cobra.Command {
 		c.sessionsCommand(),
 		c.toolsCommand(),
 		c.workflowCommand(),
+		c.deliverCommand(),
 		c.skillsCommand(),
 		c.memoryCommand(),
 		c.mcpCommand(),

@@ -32,6 +32,7 @@ func (ui *interactive) commands() []tui.Command {
 			ui.offer("mcp", "List, add or remove MCP servers"),
 			ui.boardSlash(),
 			ui.offer("worktree", "List, create or finish worktrees"),
+			deliverSlash(),
 			traceCommand(),
 			ui.offer("config", "Show or change the settings for later sessions"),
 			ui.offer("whoami", "Show which model answers, and with which key"),

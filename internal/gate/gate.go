@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"belay/internal/config"
@@ -55,6 +56,8 @@ type Gate struct {
 	// place is the shared options, but for a gate from [Gate.Elsewhere].
 	place     *Options
 	exception *Exception
+	// checks are this gate's own, beside those of the session.
+	checks []Check
 }
 
 // shared is what a gate has in common with its children.
@@ -115,7 +118,7 @@ func (g *Gate) Decide(ctx context.Context, request Request) Decision {
 	g.reload()
 	j := &judge{policy: g.policy(), request: request}
 	j.examine(ctx)
-	for _, check := range j.checks {
+	for _, check := range slices.Concat(g.checks, j.checks) {
 		findings, err := run(ctx, check, j.request)
 		if err != nil {
 			j.deny("A check failed, so the call is refused: %v.", err)

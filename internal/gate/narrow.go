@@ -29,3 +29,10 @@ func (g *Gate) Elsewhere(move func(*Options)) *Gate {
 	moved.place = &options
 	return moved
 }
+
+// Checking returns a child of g whose own calls check examines too.
+func (g *Gate) Checking(check Check) *Gate {
+	narrow := g.Child(everything)
+	narrow.checks = []Check{check}
+	return narrow
+}

@@ -18,6 +18,8 @@ import (
 // An Engine runs workflows.
 type Engine struct {
 	Host Host
+	// Judge does the gates phases.
+	Judge Judge
 	// Concurrency is the most steps of a fan-out that work at once.
 	Concurrency int
 	// The rest is optional. Watch sees the events of each step's own session.
@@ -66,6 +68,8 @@ type run struct {
 	// writers are those of the round so far, and trials the rounds that a command has judged.
 	writers []Writer
 	trials  []Trial
+	// verdict is the latest result of a gates phase.
+	verdict json.RawMessage
 
 	mu      sync.Mutex
 	usage   event.Usage
@@ -119,6 +123,8 @@ func (r *run) end(ctx context.Context, err error) event.WorkflowEnded {
 		end.Status, end.Reason = stop.status, stop.reason
 	case err != nil:
 		end.Status, end.Reason = event.RunFailed, err.Error()
+	case r.objection() != "":
+		end.Status, end.Reason = event.RunIncomplete, r.objection()
 	case r.dropped > 0:
 		end.Status, end.Reason = event.RunIncomplete, fmt.Sprintf("%d step(s) were dropped", r.dropped)
 	}
@@ -189,6 +195,9 @@ func (r *run) gather(p *Phase, steps []*step) {
 			r.dropped++
 		case s.end.Result != nil:
 			outcome.results = append(outcome.results, value{s.end.Result, &s.StepOutline})
+		}
+		if p.Kind == Gates && s.end.Result != nil {
+			r.verdict = s.end.Result
 		}
 		if s.end.Changed {
 			r.epoch = max(r.epoch, s.seq)

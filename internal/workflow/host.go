@@ -54,6 +54,8 @@ type Assignment struct {
 	// Worktree asks for a worktree of its own, and Paths confines its writes.
 	Worktree bool
 	Paths    []string
+	// Verdict is the latest result of a gates phase, if any. The step works in its worktree.
+	Verdict json.RawMessage
 	// Continue is the session that an earlier attempt left unfinished, if any.
 	Continue string
 	// Key is the same in every attempt at this step, for as long as the step is.
@@ -71,6 +73,8 @@ type Invocation struct {
 	Argv    []string
 	Env     map[string]string
 	Timeout time.Duration
+	// Dir is absolute, or "" for the workspace.
+	Dir string
 }
 
 // CommandResult is the result of a command phase.

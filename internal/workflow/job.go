@@ -29,6 +29,8 @@ func (r *run) key(s *step, j job) string {
 
 func (r *run) prepare(ctx context.Context, p *Phase, s *step) (job, error) {
 	switch p.Kind {
+	case Gates:
+		return r.gatesJob(p, s), nil
 	case Command:
 		return r.commandJob(p, s), nil
 	case Approval:
@@ -50,7 +52,7 @@ func (s *step) fillAll(texts []string) (words []string) {
 }
 
 func (r *run) agentJob(ctx context.Context, p *Phase, s *step) (job, error) {
-	a := Assignment{StepOutline: s.StepOutline, Step: *p.Step, Paths: s.paths}
+	a := Assignment{StepOutline: s.StepOutline, Step: *p.Step, Paths: s.paths, Verdict: r.verdict}
 	if isolation := p.WriteIsolation; isolation != nil {
 		a.Worktree = isolation.Worktree
 		a.ReadOnly = !isolation.Worktree && len(s.paths) == 0

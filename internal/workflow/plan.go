@@ -66,6 +66,9 @@ func (p *Phase) summary() string {
 	if p.Step != nil {
 		return cmp.Or(p.Step.Summary, p.Step.Prompt)
 	}
+	if p.Kind == Gates {
+		return "Run the gates"
+	}
 	return p.Prompt + strings.Join(p.Command, " ")
 }
 

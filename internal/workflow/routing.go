@@ -49,7 +49,7 @@ func (r *run) noteWriters(steps []*step) {
 func (r *run) noteTrial(p *Phase, passed bool) {
 	decides := func(check Phase) bool {
 		outcome := r.scope.phases[check.ID]
-		return check.Kind == Command && strings.TrimSpace(p.Until) == "{"+check.ID+".result.ok}" && outcome != nil && len(outcome.results) > 0
+		return (check.Kind == Command || check.Kind == Gates) && strings.TrimSpace(p.Until) == "{"+check.ID+".result.ok}" && outcome != nil && len(outcome.results) > 0
 	}
 	if len(r.writers) > 0 && slices.ContainsFunc(p.Phases, decides) {
 		r.trials = append(r.trials, Trial{r.writers, passed})

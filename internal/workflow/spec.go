@@ -43,6 +43,7 @@ type PhaseKind string
 const (
 	Single   PhaseKind = "single"
 	Fanout   PhaseKind = "fanout"
+	Gates    PhaseKind = "gates"
 	Command  PhaseKind = "command"
 	Approval PhaseKind = "approval"
 	Repeat   PhaseKind = "repeat"
@@ -51,7 +52,7 @@ const (
 // A Phase is one stage of a workflow. Its kind says which fields it takes.
 type Phase struct {
 	ID   string    `json:"id"`
-	Kind PhaseKind `json:"kind" enum:"single,fanout,command,approval,repeat" jsonschema:"single, fanout, command, approval or repeat"`
+	Kind PhaseKind `json:"kind" enum:"single,fanout,gates,command,approval,repeat" jsonschema:"single, fanout, gates, command, approval or repeat"`
 	When string    `json:"when,omitempty" jsonschema:"a selector; the phase is skipped if it is null, false, 0 or empty"`
 
 	Step           *Step           `json:"step,omitempty" jsonschema:"single and fanout: the agent's work"`
@@ -62,6 +63,8 @@ type Phase struct {
 	Command  []string          `json:"command,omitempty" jsonschema:"command: the program and its arguments, each a template"`
 	Env      map[string]string `json:"env,omitempty" jsonschema:"command: variables, each a template"`
 	TimeoutS int               `json:"timeoutS,omitempty" jsonschema:"command: seconds"`
+
+	With map[string]string `json:"with,omitempty" jsonschema:"gates: task, gates, protect and unprotect at first, and later unfinished; each a template"`
 
 	Prompt string `json:"prompt,omitempty" jsonschema:"approval: what the person is asked"`
 

@@ -97,6 +97,10 @@ func (v *validator) checkPhase(p placedPhase, depth int) {
 	switch p.Kind {
 	case Single, Fanout:
 		v.checkStep(p, inside)
+	case Gates:
+		for _, name := range slices.Sorted(maps.Keys(p.With)) {
+			v.checkTemplate(p.key+".with."+name, p.With[name], inside)
+		}
 	case Command:
 		v.checkCommand(p, inside)
 	case Repeat:
@@ -114,11 +118,12 @@ func (v *validator) checkFields(p placedPhase) bool {
 	fields, known := map[PhaseKind]struct{ needs, takes string }{
 		Single:   {"step", "writeIsolation"},
 		Fanout:   {"step over", "writeIsolation dependsOn"},
+		Gates:    {"", "with"},
 		Command:  {"command", "over env timeoutS"},
 		Approval: {"prompt", ""},
 		Repeat:   {"phases until max", ""},
 	}[p.Kind]
-	if !v.require(known, p.key, `needs a "kind": single, fanout, command, approval or repeat`) {
+	if !v.require(known, p.key, `needs a "kind": single, fanout, gates, command, approval or repeat`) {
 		return false
 	}
 	var set map[string]json.RawMessage

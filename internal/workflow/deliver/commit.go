@@ -1,0 +1,88 @@
+package deliver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"belay/internal/git"
+	"belay/internal/session"
+)
+
+// git ignores replacement refs, which a worker's command could write.
+func (j Judge) git(dir string) git.Git {
+	return git.New(j.Git, dir).WithEnv("GIT_NO_REPLACE_OBJECTS=1")
+}
+
+// head returns the user's commit, and how many files of the checkout differ from it.
+func (j Judge) head(ctx context.Context) (commit string, uncommitted int, err error) {
+	commit, err = j.git(j.Root).Line(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
+	if err != nil {
+		return "", 0, fmt.Errorf("the work starts from a commit, and there is none; make one (%w)", err)
+	}
+	status, err := j.git(j.Root).Status(ctx, ".")
+	return commit, len(status.Changes), err
+}
+
+// commit makes the branch one commit on top of the base, with the worker's files
+// but its changes to protected ones, which are undone and returned. It believes
+// neither the branch nor the index that the worker left.
+func (j Judge) commit(ctx context.Context, guard Guard, v *Verdict) (takenBack []string, err error) {
+	g, branch := j.git(v.Dir), "refs/heads/"+v.Branch
+	add := []string{"add", "--all", "--", "."}
+	for _, cache := range []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"} {
+		add = append(add, ":(exclude,glob)**/"+cache+"/**")
+	}
+	for _, args := range [][]string{{"symbolic-ref", "HEAD", branch}, {"read-tree", v.Base}, add} {
+		if _, err := g.Run(ctx, args...); err != nil {
+			return nil, err
+		}
+	}
+	changed, err := j.differences(ctx, v.Dir, "--cached", v.Base)
+	if takenBack = slices.DeleteFunc(changed, func(file string) bool { return !guard.Protects(file) }); len(takenBack) > 0 {
+		files := strings.Join(git.Literal(takenBack...), "\x00")
+		_, err = g.WithInput(files).Run(ctx, "restore", "--source="+v.Base, "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+	}
+	if err != nil {
+		return nil, err
+	}
+	tree, err := g.Line(ctx, "write-tree")
+	if err != nil {
+		return nil, err
+	}
+	if v.Changed, err = j.differences(ctx, v.Dir, v.Base, tree); err != nil {
+		return nil, err
+	} else if i := slices.IndexFunc(v.Changed, guard.Protects); i >= 0 {
+		return nil, fmt.Errorf("%s is protected, and could not be put back in %s", v.Changed[i], v.Dir)
+	}
+	if v.Commit = v.Base; len(v.Changed) > 0 {
+		if v.Commit, err = commitTree(ctx, g, tree, v); err != nil {
+			return nil, err
+		}
+	}
+	_, err = g.Run(ctx, "update-ref", "-m", Name, branch, v.Commit)
+	return takenBack, err
+}
+
+func commitTree(ctx context.Context, g git.Git, tree string, v *Verdict) (string, error) {
+	message := session.Excerpt(v.Task, 72)
+	if message != v.Task {
+		message += "\n\n" + v.Task
+	}
+	if _, err := g.Run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil { // as in many a container
+		g = g.WithEnv("GIT_AUTHOR_NAME=belay", "GIT_AUTHOR_EMAIL=belay@localhost", "GIT_COMMITTER_NAME=belay", "GIT_COMMITTER_EMAIL=belay@localhost")
+	}
+	return g.WithInput(message+"\n").Line(ctx, "commit-tree", "-p", v.Base, tree)
+}
+
+// differences lists the files under dir that git diff finds changed between sides.
+func (j Judge) differences(ctx context.Context, dir string, sides ...string) (files []string, err error) {
+	listing, err := j.git(dir).Run(ctx, slices.Concat([]string{"diff", "--numstat", "-z", "--no-renames", "--relative"}, sides, []string{"--"})...)
+	for entry := range strings.SplitSeq(listing, "\x00") {
+		if fields := strings.SplitN(entry, "\t", 3); len(fields) == 3 {
+			files = append(files, fields[2])
+		}
+	}
+	return files, err
+}

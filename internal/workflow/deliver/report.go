@@ -1,0 +1,110 @@
+package deliver
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// conclude derives the status and both texts from the evidence.
+func (v *Verdict) conclude() {
+	latest := Round{Problems: []string{"no work was judged"}}
+	if len(v.Rounds) > 0 {
+		latest = v.Rounds[len(v.Rounds)-1]
+	}
+	v.OK, v.Status, v.Reason = len(latest.Problems) == 0, "blocked", strings.Join(latest.Problems, "; ")
+	if v.OK {
+		v.Status = "completed"
+	}
+	v.Feedback, v.Report = v.feedback(latest), v.report()
+}
+
+func (v *Verdict) feedback(latest Round) string {
+	if len(v.Rounds) > 0 {
+		return latest.String() + v.failures()
+	}
+	var lines []string
+	for _, g := range v.Gates {
+		lines = append(lines, g.name()+" "+g.Before.Ending+indented(g.Before.Output))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// failures gives the output of the gates that the work does not pass.
+func (v *Verdict) failures() (text string) {
+	for _, g := range v.Gates {
+		if g.After.Output != "" {
+			text += "\n\n" + g.name() + " printed:\n" + indented(g.After.Output)
+		}
+	}
+	return text
+}
+
+func (v *Verdict) report() string {
+	var out strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
+	if v.OK {
+		line("completed: every gate passed on commit %.10s\n", v.Commit)
+	} else {
+		line("blocked: %s\n", v.Reason)
+	}
+	line("- Branch: %s, from %.10s\n- Worktree: %s\n- Changed: %s", v.Branch, v.Base, v.Dir, list(v.Changed))
+	if v.LeftOut > 0 {
+		line("- Left out: %d uncommitted file(s) of your checkout", v.LeftOut)
+	}
+	if lifted := v.Protection.Except; len(lifted) > 0 {
+		line("- Not protected: %s", list(lifted))
+	}
+	line("\nGates:\n")
+	for _, g := range v.Gates {
+		line("- %s: before, %s; now, %s", g.name(), g.Before.Ending, g.After.Ending)
+	}
+	line("\nRounds:\n")
+	for i, round := range v.Rounds {
+		line("%d. %s", i+1, round)
+	}
+	if !v.OK {
+		return strings.TrimSpace(out.String()) + v.failures()
+	}
+	if !slices.ContainsFunc(v.Gates, func(g Gate) bool { return !g.Before.OK }) {
+		line("\nThe gates passed before the work too. They show that nothing they cover broke, not that the task is done.")
+	}
+	line("\nReview with `git show %s`, and merge with `belay worktree finish %s`.", v.Branch, v.Worktree)
+	return strings.TrimSpace(out.String())
+}
+
+func (r Round) String() string {
+	text := strings.Join(r.Problems, "; ")
+	if text == "" {
+		text = "passed"
+	}
+	if len(r.TakenBack) > 0 {
+		text += "; taken back, as protected: " + list(r.TakenBack)
+	}
+	return text
+}
+
+func (g Gate) name() string {
+	if g.Dir == "." {
+		return "`" + g.Command + "`"
+	}
+	return "`" + g.Command + "` in " + g.Dir
+}
+
+func indented(output string) string {
+	if output == "" {
+		return ""
+	}
+	return strings.ReplaceAll("\n"+output, "\n", "\n    ")
+}
+
+func list(names []string) string {
+	const most = 20
+	switch {
+	case len(names) == 0:
+		return "nothing"
+	case len(names) > most:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
