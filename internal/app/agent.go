@@ -105,6 +105,7 @@ func wiring() []wire {
 		{(*Agent).wireMemory, everyAgent},
 		{(*Agent).wireChildren, topOnly},
 		{(*Agent).wireOpening, everyAgent},
+		{(*Agent).wireWorkflowTool, topOnly},
 		{(*Agent).wirePersonal, everyAgent},
 		{(*Agent).wireInstructions, everyAgent},
 		{(*Agent).wireTrail, topOnly},

@@ -43,6 +43,8 @@ type child struct {
 	agent, parent *Agent
 	stop          context.CancelCauseFunc
 	ctx           context.Context
+	// added names tools of its own, which it starts with beside its role's.
+	added []string
 	// gone is closed once the child has been released.
 	gone chan struct{}
 }

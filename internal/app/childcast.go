@@ -119,7 +119,7 @@ func (c *child) startingTools(info model.Info) []string {
 func (c *child) advertised(info model.Info) (specs []event.ToolSpec) {
 	names := c.startingTools(info)
 	for _, t := range c.agent.Tools.All() {
-		if t.Name == agent.SubmitResultName {
+		if t.Name == agent.SubmitResultName || slices.Contains(c.added, t.Name) {
 			specs = append(specs, t.Spec())
 		} else if slices.Contains(names, t.Name) && c.ceiling.Has(t.Needs) {
 			if original, has := c.parent.Tools.Lookup(t.Name); has {

@@ -20,6 +20,7 @@ import (
 	"belay/internal/session"
 	"belay/internal/tool"
 	"belay/internal/trust"
+	"belay/internal/workflow"
 	"belay/internal/workspace"
 )
 
@@ -76,6 +77,9 @@ type Options struct {
 	// Guest is set when the agent works for someone who is not this machine's
 	// user. No answer of theirs opens the sandbox or lends the user's credentials.
 	Guest bool
+	// ShowWorkflow lets a client follow and steer a conversation's runs. It adds
+	// to the run's subscribers, and end is told the result, which may be zero.
+	ShowWorkflow func(*WorkflowRun) (end func(workflow.Aggregate))
 }
 
 // A UsageError is a mistake in how belay was called. It ends a command with status 2.

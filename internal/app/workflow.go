@@ -29,6 +29,8 @@ type WorkflowRun struct {
 	// Approve first answers the approval that the resumed run waits for, with Note.
 	Approve bool
 	Note    string
+	// FileReport saves the report as review.md in a folder of [Project.Specs].
+	FileReport bool
 
 	// Receive is subscribed to the run's journal; see [workflow.State].
 	Receive func(event.Event)
@@ -73,10 +75,17 @@ func (a *Agent) RunOwnWorkflow(ctx context.Context, run WorkflowRun) (none workf
 	if !a.Settings.Workflow.Enabled {
 		return none, errWorkflowsOff
 	}
-	if run.Args, err = run.Workflow.Bind(run.Args, run.Text); err != nil {
+	if err = a.bind(&run); err != nil {
 		return none, UsageError{err}
 	}
 	return a.attemptWorkflow(ctx, run, a.Session)
+}
+
+func (p *Project) bind(run *WorkflowRun) (err error) {
+	if run.Args, err = run.Workflow.Bind(run.Args, run.Text); err != nil {
+		return err
+	}
+	return p.settleFolder(run)
 }
 
 var errWorkflowsOff = Usagef("workflows are switched off by the setting workflow.enabled")
@@ -89,7 +98,7 @@ func (p *Project) openJournal(run *WorkflowRun, parent string) (journal *session
 	if run.Continue != "" {
 		return p.resumeJournal(run)
 	}
-	if run.Args, err = run.Workflow.Bind(run.Args, run.Text); err != nil {
+	if err = p.bind(run); err != nil {
 		return nil, UsageError{err}
 	}
 	if id := p.unfinishedRun(*run, parent); id != "" {
@@ -117,6 +126,9 @@ func (p *Project) resumeJournal(run *WorkflowRun) (*session.Session, error) {
 	}
 	if err == nil {
 		run.Args, err = run.Workflow.Rebind(earlier.Args, run.Args, run.Text)
+	}
+	if err == nil {
+		err = p.settleFolder(run)
 	}
 	if err != nil {
 		return nil, errors.Join(UsageError{err}, journal.Close())
@@ -182,7 +194,11 @@ func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *s
 		ctx, end = a.actAsTurn(ctx, title, journal)
 		defer end()
 	}
-	return engine.Run(ctx, run.Workflow, run.Args, journal)
+	result, err := a.inFolder(ctx, run, journal.ID, func() (workflow.Aggregate, error) { return engine.Run(ctx, run.Workflow, run.Args, journal) })
+	if err == nil && run.FileReport && result.Report != "" {
+		err = a.fileReport(ctx, strings.TrimPrefix(title, "workflow "), result)
+	}
+	return result, err
 }
 
 // actAsTurn gives a run that no turn holds what a turn has: a time limit, and one undo for all of it.

@@ -14,6 +14,7 @@ import (
 	"belay/internal/route"
 	"belay/internal/tool"
 	"belay/internal/workflow"
+	"belay/internal/workflow/extension"
 )
 
 // A stepCast is who does a step, for the child and for the engine.
@@ -30,7 +31,7 @@ func (h *workflowHost) Cast(ctx context.Context, step workflow.Step) (workflow.C
 
 // castOnce lets all the steps of a fan-out share one look at the roles, the skills and the router.
 func (h *workflowHost) castOnce(ctx context.Context, step workflow.Step) (cast stepCast, err error) {
-	key := fmt.Sprintf("%q %q %q %q %q %v %t", step.Role, step.Model, step.ThinkingLevel, step.Tools, step.Skills, step.Flags, step.Tools == nil)
+	key := fmt.Sprintf("%q %q %q %q %q %v %t %t", step.Role, step.Model, step.ThinkingLevel, step.Tools, step.Skills, step.Flags, step.Tools == nil, usesExtensions(step))
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	cast, known := h.casts[key]
@@ -72,6 +73,12 @@ func (h *workflowHost) castStep(ctx context.Context, step workflow.Step) (c step
 			c.told.Writes = "the tool " + t.Name
 		}
 	}
+	if usesExtensions(step) {
+		if step.Role != "" && r.Access != role.Shell {
+			return c, fmt.Errorf("extensions run commands, and the role %s has only %s access; name another role, or none", r.Name, r.Access)
+		}
+		c.ceiling |= tool.Shell
+	}
 	if r.Tools == nil && c.ceiling.Has(tool.Write) {
 		c.told.Writes = "the role " + r.Name
 	}
@@ -90,7 +97,7 @@ func (h *workflowHost) stepRole(step workflow.Step) (r role.Role, err error) {
 	}
 	r.Model, r.ThinkingLevel = cmp.Or(step.Model, r.Model), cmp.Or(step.ThinkingLevel, r.ThinkingLevel)
 	if r.Skills = slices.Concat([]string(r.Skills), step.Skills); step.Tools != nil {
-		r.Tools = step.Tools
+		r.Tools = slices.DeleteFunc(slices.Clone(step.Tools), extension.IsTool) // those are added as the step starts
 	}
 	return r, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -45,9 +44,6 @@ func (h *workflowHost) Work(ctx context.Context, a workflow.Assignment) workflow
 
 func (h *workflowHost) workAsChild(ctx context.Context, a workflow.Assignment, confined confinement) workflow.Outcome {
 	cast, err := h.castOnce(ctx, a.Step)
-	if err == nil && len(a.Step.DynamicExtensions) > 0 {
-		err = fmt.Errorf("no step has published the extension %.60q", a.Step.DynamicExtensions[0])
-	}
 	if err != nil {
 		return workflow.Unstarted(err)
 	}
@@ -61,6 +57,9 @@ func (h *workflowHost) workAsChild(ctx context.Context, a workflow.Assignment, c
 		return workflow.Unstarted(err)
 	}
 	defer c.release()
+	if err := h.equip(ctx, c, a); err != nil {
+		return unequipped(err)
+	}
 	own := c.agent.Session
 	if err := a.Started(own.ID, func(text string) { c.agent.Steer(event.UserMessage{Text: text}) }); err != nil {
 		return workflow.Unstarted(err)

@@ -14,6 +14,7 @@ import (
 	"belay/internal/app"
 	"belay/internal/session"
 	"belay/internal/tui"
+	"belay/internal/workflow"
 )
 
 // An interactive is one run of the terminal interface.
@@ -71,16 +72,18 @@ func (ui *interactive) run(ctx context.Context, args []string) (err error) {
 	if err := ui.enterWorktree(ctx); err != nil {
 		return err
 	}
+	var console *tui.Console
+	ui.plain = ui.wantsPlain(ui.plain)
 	ui.options.Interactive = true
+	ui.options.ShowWorkflow = func(run *app.WorkflowRun) func(workflow.Aggregate) { return ui.showWorkflow(console, run) }
 	defer func() { err = errors.Join(err, ui.close()) }()
 	if _, err := ui.reopen(func() {}); err != nil {
 		return err
 	}
 	name, args := ui.sessionNamed(args)
-	var console *tui.Console
 	err = tui.Run(ctx, tui.Options{
 		In: ui.in, Out: ui.rawOut.(*os.File), Env: ui.host.Env,
-		Plain:  ui.plain || ui.host.Env.Get("TERM") == "dumb" || ui.host.Env.Get("BELAY_PLAIN") != "",
+		Plain:  ui.plain,
 		Prompt: strings.Join(args, " "), Commands: ui.commands(), Panes: ui.panes(),
 		Open: func(ctx context.Context, c *tui.Console) error {
 			console = c

@@ -19,6 +19,7 @@ func (ui *interactive) commands() []tui.Command {
 		permissionCommands(),
 		contextCommands(),
 		childCommands(),
+		ui.workflowCommands(),
 		ui.sessionCommands(),
 		ui.memoryCommands(),
 		[]tui.Command{

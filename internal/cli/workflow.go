@@ -19,6 +19,7 @@ func (c *cli) workflowCommand() *cobra.Command {
 	cmd.AddCommand(
 		c.workflowList(), c.workflowShow(), c.workflowValidate(),
 		c.workflowRun(), c.workflowResume(), c.workflowStatus(), c.workflowApprove(),
+		c.workflowSpecs(), c.workflowExtensions(), c.workflowPromote(),
 		&cobra.Command{
 			Use: "schema", Short: "Print the JSON Schema of a workflow file",
 			RunE: func(*cobra.Command, []string) error {

@@ -73,6 +73,7 @@ func (c *cli) attempting(cmd *cobra.Command, complete func(context.Context, *app
 	c.agentFlags(cmd)
 	flags := cmd.Flags()
 	asJSON := flags.Bool("json", false, "print one event a line")
+	plain := flags.Bool("plain", false, "print a line for each change, in place of the live board")
 	schema := flags.String("output-schema", "", "print the return value as JSON, and fail unless it fits the JSON Schema in this `file`")
 	flags.IntVar(&c.options.Flags.Workflow.Concurrency, "concurrency", 0, "the most steps of a fan-out that work at once (default 5)")
 	flags.Func("arg", "set an argument, as `NAME=VALUE`; a value that is JSON is read as JSON", func(pair string) error {
@@ -90,8 +91,14 @@ func (c *cli) attempting(cmd *cobra.Command, complete func(context.Context, *app
 		if err = errors.Join(err, complete(ctx, p, run, args)); err != nil {
 			return err
 		}
-		run.Receive = c.workflowReporter(*asJSON)
-		result, err := p.RunWorkflow(ctx, *run)
+		var result workflow.Aggregate
+		var cancelled bool
+		if !*asJSON && c.onTerminal() && !c.wantsPlain(*plain) {
+			result, cancelled, err = c.runOnBoard(ctx, p, *run)
+		} else {
+			run.Receive = c.workflowReporter(*asJSON)
+			result, err = p.RunWorkflow(ctx, *run)
+		}
 		if result.Run == "" {
 			return err
 		}
@@ -99,7 +106,10 @@ func (c *cli) attempting(cmd *cobra.Command, complete func(context.Context, *app
 		if !*asJSON {
 			c.concludeWorkflow(result, text)
 		}
-		return errors.Join(err, workflowError(result), misfit)
+		if err = errors.Join(err, workflowError(result), misfit); err != nil && cancelled {
+			return exit{exitCancelled, err.Error()}
+		}
+		return err
 	})
 	return run
 }

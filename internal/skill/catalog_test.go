@@ -9,6 +9,8 @@ import (
 	"testing"
 )
 
+const builtIns = 15
+
 func writeSkill(t testing.TB, dir, header, body string) {
 	t.Helper()
 	text := "---\n" + header + "\n---\n" + body
@@ -21,7 +23,7 @@ func admitAll(File) bool { return true }
 
 func TestTheBuiltInSkillsCostLittle(t *testing.T) {
 	c := Load(Places{}, nil)
-	if len(c.Skills) != 9 || len(c.Problems) > 0 || len(c.Index()) > 600 {
+	if len(c.Skills) != builtIns || len(c.Problems) > 0 || len(c.Index()) > 600 {
 		t.Errorf("%d skills in %d bytes; problems %v", len(c.Skills), len(c.Index()), c.Problems)
 	}
 }
@@ -46,7 +48,7 @@ func TestLimitsAreReported(t *testing.T) {
 	}
 	c := Load(Places{Home: home}, nil)
 	problems := fmt.Sprint(c.Problems)
-	if len(c.Skills) != 9+maxFolders-1 || len(c.Problems) != 2 || !strings.Contains(problems, "64 KB") || !strings.Contains(problems, "128 folders") {
+	if len(c.Skills) != builtIns+maxFolders-1 || len(c.Problems) != 2 || !strings.Contains(problems, "64 KB") || !strings.Contains(problems, "128 folders") {
 		t.Errorf("%d skills; %s", len(c.Skills), problems)
 	}
 }
@@ -68,7 +70,7 @@ func TestLinksAreNotFollowed(t *testing.T) {
 		}
 	}
 	c := Load(Places{Workspace: root}, admitAll)
-	if len(c.Skills) != 10 || len(c.Problems) != 3 {
+	if len(c.Skills) != builtIns+1 || len(c.Problems) != 3 {
 		t.Fatalf("%d skills; problems %v", len(c.Skills), c.Problems)
 	}
 	if _, err := c.Skills[0].ReadFile("out/far/SKILL.md"); err == nil || c.Skills[0].Files() != nil {

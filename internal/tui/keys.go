@@ -37,7 +37,7 @@ func (s *screen) press(key tea.KeyPressMsg) {
 	case s.dialogKey(name, key.Text), s.menuKey(name), s.paneKey(name):
 	case name == "ctrl+c":
 		s.cancelKey(hint == leaveHint)
-	case s.actionKey(name):
+	case s.Bare && name != "esc", s.actionKey(name):
 	default:
 		s.draftKey(name, key.Text)
 	}
@@ -45,7 +45,7 @@ func (s *screen) press(key tea.KeyPressMsg) {
 
 func (s *screen) paste(text string) {
 	s.user.lastKey = time.Now()
-	if !s.dialogKey("", text) {
+	if !s.dialogKey("", text) && !s.Bare {
 		s.draftKey("", text)
 	}
 }

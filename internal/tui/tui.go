@@ -33,6 +33,8 @@ type Options struct {
 	Env     proc.Env
 	// Plain reads and prints whole lines, and never moves the cursor.
 	Plain bool
+	// Bare has no draft and no status line: it shows only Open's panes and questions, and needs no agent.
+	Bare bool
 	// Open runs first, behind a prompt that already takes keys, and must call
 	// [Console.Attach]. Its error ends the interface.
 	Open func(context.Context, *Console) error

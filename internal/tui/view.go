@@ -85,8 +85,11 @@ func (s *screen) draw() (f frame) {
 	d := s.dialog()
 	if d != nil {
 		d.draw(&f, s.width, s.height)
-	} else {
+	} else if !s.Bare {
 		f.section(s.progress()...)
+	}
+	if s.Bare {
+		return f
 	}
 	if d == nil || !d.focused || s.draft.Text() != "" {
 		s.drawDraft(&f, d == nil || !d.focused)

@@ -35,6 +35,8 @@ func (r *run) prepare(ctx context.Context, p *Phase, s *step) (job, error) {
 		return r.commandJob(p, s), nil
 	case Approval:
 		return r.approvalJob(p, s), nil
+	case Value:
+		return valueJob(p, s), nil
 	}
 	return r.agentJob(ctx, p, s)
 }

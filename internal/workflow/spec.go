@@ -28,6 +28,7 @@ type Spec struct {
 	Phases      []Phase                    `json:"phases" jsonschema:"run in order"`
 	Return      string                     `json:"return,omitempty" jsonschema:"the run's result; by default the last phase's"`
 	Report      string                     `json:"report,omitempty" jsonschema:"a template shown to people"`
+	Folder      string                     `json:"folder,omitempty" enum:"new,current" jsonschema:"the folder in .belay/specs that the run keeps its files in: a new one, or the current one"`
 }
 
 // An Arg is one input.
@@ -47,12 +48,13 @@ const (
 	Command  PhaseKind = "command"
 	Approval PhaseKind = "approval"
 	Repeat   PhaseKind = "repeat"
+	Value    PhaseKind = "value"
 )
 
 // A Phase is one stage of a workflow. Its kind says which fields it takes.
 type Phase struct {
 	ID   string    `json:"id"`
-	Kind PhaseKind `json:"kind" enum:"single,fanout,gates,command,approval,repeat" jsonschema:"single, fanout, gates, command, approval or repeat"`
+	Kind PhaseKind `json:"kind" enum:"single,fanout,gates,command,approval,repeat,value" jsonschema:"single, fanout, gates, command, approval, repeat or value"`
 	When string    `json:"when,omitempty" jsonschema:"a selector; the phase is skipped if it is null, false, 0 or empty"`
 
 	Step           *Step           `json:"step,omitempty" jsonschema:"single and fanout: the agent's work"`
@@ -71,6 +73,9 @@ type Phase struct {
 	Phases []Phase `json:"phases,omitempty" jsonschema:"repeat: the phases of one round"`
 	Until  string  `json:"until,omitempty" jsonschema:"repeat: a selector, checked after each round"`
 	Max    int     `json:"max,omitempty" max:"1000" jsonschema:"repeat: the most rounds"`
+
+	Cases []Case          `json:"cases,omitempty" jsonschema:"value: the first that fits gives the result"`
+	Value json.RawMessage `json:"value,omitempty" jsonschema:"value: the result if no case fits; each text in it is a template"`
 }
 
 // A Step is one agent's assignment.

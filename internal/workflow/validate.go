@@ -44,6 +44,9 @@ func (w *Workflow) validate() error {
 		ids[p.ID] = true
 	}
 	v.checkPhases(w.Phases, "phases", 0)
+	_, hasSlug := w.Args["slug"]
+	_, hasTitle := w.Args["title"]
+	v.require(w.Folder == "" || hasSlug && (hasTitle || w.Folder != "new"), "folder", `needs the argument "slug": {"default": ""}, and a new one also "title"`)
 	v.checkTemplate("return", w.Return, locals{})
 	v.checkTemplate("report", w.Report, locals{})
 	return errors.Join(v.problems...)
@@ -103,6 +106,8 @@ func (v *validator) checkPhase(p placedPhase, depth int) {
 		}
 	case Command:
 		v.checkCommand(p, inside)
+	case Value:
+		v.checkCases(p, inside)
 	case Repeat:
 		// Within a repeat, a later phase stands for its previous round.
 		for inner := range walk(p.Phases, "") {
@@ -122,8 +127,9 @@ func (v *validator) checkFields(p placedPhase) bool {
 		Command:  {"command", "over env timeoutS"},
 		Approval: {"prompt", ""},
 		Repeat:   {"phases until max", ""},
+		Value:    {"value", "cases"},
 	}[p.Kind]
-	if !v.require(known, p.key, `needs a "kind": single, fanout, gates, command, approval or repeat`) {
+	if !v.require(known, p.key, `needs a "kind": single, fanout, gates, command, approval, repeat or value`) {
 		return false
 	}
 	var set map[string]json.RawMessage

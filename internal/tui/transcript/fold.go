@@ -19,6 +19,9 @@ func (t *Transcript) fold(f Fold) {
 	t.folds = append(t.folds[max(len(t.folds)-most, 0):], f)
 }
 
+// Keep makes something expandable that another part of the interface has shown in short.
+func (t *Transcript) Keep(f Fold) { t.fold(f) }
+
 // Folds returns the recent folds, the newest first.
 func (t *Transcript) Folds() []Fold {
 	folds := slices.Clone(t.folds)

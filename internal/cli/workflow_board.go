@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"belay/internal/app"
+	"belay/internal/tui"
+	"belay/internal/workflow"
+)
+
+// wantsPlain reports whether the user wants whole lines and no cursor movement.
+func (c *cli) wantsPlain(flag bool) bool {
+	return flag || c.host.Env.Get("TERM") == "dumb" || c.host.Env.Get("BELAY_PLAIN") != ""
+}
+
+// runOnBoard makes an attempt behind the live board, and reports whether the user ended it.
+func (c *cli) runOnBoard(ctx context.Context, p *app.Project, run app.WorkflowRun) (result workflow.Aggregate, cancelled bool, err error) {
+	failure := tui.Run(ctx, tui.Options{
+		In: c.in, Out: c.rawOut.(*os.File), Env: c.host.Env, Bare: true,
+		Open: func(ctx context.Context, console *tui.Console) error {
+			end := console.ShowWorkflow(&run)
+			result, err = p.RunWorkflow(ctx, run)
+			end(result)
+			cancelled = ctx.Err() != nil
+			return context.Canceled // which leaves the interface without a word
+		},
+	})
+	return result, cancelled, errors.Join(err, failure)
+}
