@@ -65,6 +65,7 @@ linters:
             - {pkg: belay/internal/board, desc: it is a higher layer}
             - {pkg: belay/internal/mcp, desc: it is a higher layer}
             - {pkg: belay/internal/hook, desc: it is a higher layer}
+            - {pkg: belay/internal/policy, desc: it is a higher layer}
             - {pkg: belay/internal/trace, desc: it is a higher layer}
         services:
           files: ["**/internal/{workspace,git,trust,secret,config,store,event,proc,disk}/**", "!$test", "!**/internal/tool/**"]

@@ -52,13 +52,14 @@ type Agent struct {
 	// MCP holds the connections to servers, whether or not this agent uses them.
 	MCP *mcp.Pool
 
-	start   Start
-	choice  choice
-	budget  agent.Budget
-	servers []*mcp.Server
-	hooks   *hook.Set
-	tracer  atomic.Pointer[trace.Tracer]
-	sandbox *sandbox.Sandbox
+	start    Start
+	choice   choice
+	budget   agent.Budget
+	servers  []*mcp.Server
+	policing *policing
+	hooks    *hook.Set
+	tracer   atomic.Pointer[trace.Tracer]
+	sandbox  *sandbox.Sandbox
 	// unconfined takes the sandbox's place when the user does without it.
 	unconfined *proc.Local
 	closers    []func() error
@@ -111,6 +112,7 @@ func wiring() []wire {
 		{(*Agent).wireTrail, topOnly},
 		{(*Agent).wireSkills, everyAgent},
 		{(*Agent).wireBriefing, topOnly},
+		{(*Agent).wirePolicies, everyAgent},
 		{(*Agent).wireHooks, everyAgent},
 		{(*Agent).wireTrace, everyAgent},
 		{(*Agent).wireRouting, topOnly},

@@ -14,6 +14,7 @@ import (
 	"belay/internal/board"
 	"belay/internal/config"
 	"belay/internal/event"
+	"belay/internal/policy"
 	"belay/internal/proc"
 	"belay/internal/route"
 	"belay/internal/secret"
@@ -102,6 +103,7 @@ type Project struct {
 	Masker    *secret.Masker
 	Trust     *trust.Ledger
 	Board     *board.Board
+	Policies  *policy.Set
 	// Local runs belay's own programs, unsandboxed and without credentials.
 	Local *proc.Local
 	// Notices are what opening the project has to tell the user.
@@ -136,6 +138,7 @@ func Locate(host Host, options Options) (*Project, error) {
 	p.Local = proc.NewLocal(secret.CleanEnv(host.Env))
 	p.openTrust()
 	p.openBoard()
+	p.Policies = policy.NewSet(home, p.Root())
 	return p, nil
 }
 

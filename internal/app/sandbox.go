@@ -23,7 +23,7 @@ func (a *Agent) wireSandbox() (err error) {
 	a.sandbox, err = sandbox.New(sandbox.Options{
 		Sandbox: a.Settings.Sandbox, Roots: append([]string{a.Root()}, a.Workspace.Added()...),
 		Home: a.Home, Store: filepath.Join(a.Dir, "sandbox"), Environ: env,
-		Approve: a.approveHost, Notify: a.Session.Emit,
+		Locked: a.lockedPaths, Approve: a.approveHost, Notify: a.Session.Emit,
 	})
 	if err != nil {
 		return UsageError{err}

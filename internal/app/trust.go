@@ -23,6 +23,7 @@ func (p *Project) trustSources() []trust.Source {
 		p.workflowItems,
 		p.serverItems,
 		p.hookItems,
+		p.policyItems,
 	}
 }
 

@@ -169,6 +169,9 @@ func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *s
 	if !inTurn {
 		ctx = agent.WithBudget(ctx, &a.budget)
 	}
+	if run.Workflow.Source == deliverSource {
+		ctx = context.WithValue(ctx, deliveringKey{}, true)
+	}
 	engine := a.workflowEngine(journal, run)
 	if err := engine.Check(ctx, run.Workflow); err != nil {
 		return none, UsageError{err}

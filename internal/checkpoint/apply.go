@@ -20,6 +20,11 @@ func (p *plan) apply() error {
 	if err := p.recordAdoptions(); err != nil {
 		return err
 	}
+	return errors.Join(p.write(), p.recordMarks())
+}
+
+// write takes every step on the disk.
+func (p *plan) write() error {
 	w := &restorer{pack: p.store.pack, roots: map[string]*os.Root{}, modes: map[place]fs.FileMode{}}
 	for _, s := range slices.Backward(p.steps) {
 		w.run(s, w.clear)
@@ -27,7 +32,7 @@ func (p *plan) apply() error {
 	for _, s := range p.steps {
 		w.run(s, w.fill)
 	}
-	return errors.Join(w.close(), p.recordMarks())
+	return w.close()
 }
 
 func (p *plan) recordAdoptions() error {

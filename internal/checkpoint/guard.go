@@ -126,6 +126,7 @@ func (k *Keeper) finish(ctx context.Context, a *action) (changed []string, err e
 			c.Before = c.After // a command that ran meanwhile has seen it
 		}
 		err = errors.Join(err, lookErr, a.turn.record(c))
+		a.turn.edited[string(c.Path)] = len(a.turn.made)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(a.turn.changed[a.from:]))), err
 }

@@ -30,6 +30,9 @@ type openTurn struct {
 	firstCommand, lastCommand time.Time
 	// changed lists the files of each change in order.
 	changed []string
+	// made has every change, and edited how many there were when an edit last named a path.
+	made   []change
+	edited map[string]int
 	// worthKeeping is set once the turn has changed a path or moved HEAD.
 	worthKeeping bool
 	head         git.Head
@@ -40,7 +43,7 @@ func (k *Keeper) openTurn(ctx context.Context) (*openTurn, error) {
 	if err := k.store.hold(); err != nil {
 		return nil, err
 	}
-	t := &openTurn{store: k.store, closing: make(chan struct{})}
+	t := &openTurn{store: k.store, closing: make(chan struct{}), edited: map[string]int{}}
 	err := k.store.exclusively(func() error {
 		// A killed turn is completed first, or this one's changes would count as its.
 		if err := k.recoverKilled(ctx); err != nil {
@@ -96,6 +99,7 @@ func (t *openTurn) record(changes ...change) error {
 		if c.Before == c.After {
 			continue
 		}
+		t.made = append(t.made, c)
 		if t.worthKeeping = true; !c.isOfFolder() {
 			t.changed = append(t.changed, string(c.Path))
 		}

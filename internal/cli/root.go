@@ -54,6 +54,7 @@ func (c *cli) root() *cobra.Command {
 		c.trustCommand(),
 		c.worktreeCommand(),
 		c.boardCommand(),
+		c.policyCommand(),
 		c.schemaDiffCommand(),
 		c.doctorCommand(),
 		c.updateCommand(),

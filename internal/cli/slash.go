@@ -32,6 +32,7 @@ func (ui *interactive) commands() []tui.Command {
 			ui.offer("tools", "List the tools that the model can call"),
 			ui.offer("mcp", "List, add or remove MCP servers"),
 			ui.boardSlash(),
+			ui.policySlash(),
 			ui.offer("worktree", "List, create or finish worktrees"),
 			deliverSlash(),
 			traceCommand(),

@@ -146,3 +146,23 @@ func Among(word, list string) bool {
 	}
 	return false
 }
+
+// Changes returns the indexes of the words that a well-known program changes as files.
+func (c Call) Changes() []int {
+	operands := c.Operands()
+	switch c.Name() {
+	case "rm", "unlink", "shred", "mv", "tee", "touch", "truncate":
+		return operands
+	case "cp", "ln", "install":
+		return operands[max(0, len(operands)-1):]
+	case "chmod":
+		return operands[min(1, len(operands)):]
+	case "sed", "perl":
+		if c.Option("i", "in-place") > 0 {
+			return operands[min(1, len(operands)):]
+		}
+	case "dd":
+		return slices.DeleteFunc(operands, func(i int) bool { return !strings.HasPrefix(c.Arg(i), "of=") })
+	}
+	return nil
+}

@@ -128,7 +128,7 @@ func (j *judge) arguments(c cmdline.Call) (found []hazard) {
 			j.mentioned(word, c.Dir)
 		}
 	}
-	for _, i := range changes(c) {
+	for _, i := range c.Changes() {
 		word := c.Words[i]
 		word.Text = strings.TrimPrefix(word.Text, "of=")
 		targets := j.changed(word, c.Dir)
@@ -143,26 +143,6 @@ func (j *judge) arguments(c cmdline.Call) (found []hazard) {
 		}
 	}
 	return found
-}
-
-// changes returns the indexes of the words that a well-known program changes as files.
-func changes(c cmdline.Call) []int {
-	operands := c.Operands()
-	switch c.Name() {
-	case "rm", "unlink", "shred", "mv", "tee", "touch", "truncate":
-		return operands
-	case "cp", "ln", "install":
-		return operands[max(0, len(operands)-1):]
-	case "chmod":
-		return operands[min(1, len(operands)):]
-	case "sed", "perl":
-		if c.Option("i", "in-place") > 0 {
-			return operands[min(1, len(operands)):]
-		}
-	case "dd":
-		return slices.DeleteFunc(operands, func(i int) bool { return !strings.HasPrefix(c.Arg(i), "of=") })
-	}
-	return nil
 }
 
 // removal says why taking targets away is a hazard, or returns "".

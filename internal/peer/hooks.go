@@ -33,7 +33,9 @@ type Hook struct {
 func (h Hook) ending(n Name) string { return " " + h.Command + " --for " + string(n) }
 
 func (h Hook) key(n Name) string {
-	if n == Copilot {
+	if n == Copilot && h.Event == hook.Stop {
+		return "agentStop"
+	} else if n == Copilot {
 		return strings.ToLower(string(h.Event[:1])) + string(h.Event[1:])
 	}
 	return string(h.Event)

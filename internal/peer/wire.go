@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"belay/internal/hook"
 )
@@ -77,6 +78,27 @@ func (n Name) Reply(answer hook.Specific) ([]byte, error) {
 		}{answer.AdditionalContext, answer.Permission, answer.PermissionReason}, ""), nil
 	}
 	return encode(hook.Output{Specific: answer}, ""), nil
+}
+
+// Object returns what a hook prints to block what the agent is doing at an
+// event, for a reason, or with no reason to pass on advice. It may be nothing.
+func (n Name) Object(e hook.Event, reason, advice string) []byte {
+	answer := hook.Specific{Event: e}
+	switch {
+	case reason == "" && advice == "":
+		return nil
+	case reason != "" && e == hook.Stop:
+		return encode(hook.Output{Decision: "block", Reason: reason}, "")
+	case reason != "" && e == hook.PreToolUse:
+		answer.Permission, answer.PermissionReason = hook.Deny, reason
+	case e == hook.PostToolUse || e == hook.PreToolUse && n == Claude:
+		text := strings.TrimSpace(reason + "\n" + advice)
+		answer.AdditionalContext = strings.ToValidUTF8(text[:min(len(text), ContextLimit)], "")
+	case n != Copilot:
+		return encode(hook.Output{SystemMessage: advice}, "")
+	}
+	reply, _ := n.Reply(answer) // the context is within the limit
+	return reply
 }
 
 func encode[T any](value T, indent string) []byte {

@@ -108,7 +108,7 @@ func (s *Sandbox) plan(h *helper, workspaceReadOnly bool) *view {
 	}
 	secrets := s.resolve(slices.Concat(credentials(s.options.Environ), s.grants.Hide, []string{s.options.Home, s.options.Store}))
 	granted := existing(s.resolve(s.grants.Write))
-	protected := s.guard.mountable(granted)
+	protected := slices.Concat(s.guard.mountable(granted), s.locked)
 	sockets := s.resolve(s.grants.Sockets)
 	for _, path := range slices.Concat(secrets, protected, sockets) {
 		v.identities[path] = identityOf(path)

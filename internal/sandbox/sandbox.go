@@ -45,6 +45,8 @@ type Options struct {
 	Home, Store string
 	// Environ is the user's environment, credentials included.
 	Environ proc.Env
+	// Locked, if set, returns more paths in the workspace that the next command may not change.
+	Locked func() []string
 	// Approve is asked, while a connection waits, about a host that the settings
 	// do not name. Its error is the reason for refusing.
 	Approve func(ctx context.Context, host Host) error
@@ -62,6 +64,7 @@ type Sandbox struct {
 
 	mu     sync.Mutex
 	grants config.Sandbox
+	locked []string
 	guard  *guard
 	helper *helper
 	closed bool
@@ -174,6 +177,12 @@ func (s *Sandbox) start(ctx context.Context, spec proc.Spec, readOnly bool) (pro
 // view returns the view for a policy. It builds another when a path that the
 // old one covers was replaced from outside, which takes the cover off.
 func (s *Sandbox) view(h *helper, readOnly bool) (*view, error) {
+	if s.options.Locked != nil {
+		if locked := s.options.Locked(); !slices.Equal(locked, s.locked) {
+			s.locked = locked
+			h.retireViews()
+		}
+	}
 	if v := h.views[readOnly]; v != nil && v.isCurrent() {
 		return v, nil
 	}
