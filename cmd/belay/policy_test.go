@@ -135,7 +135,8 @@ func TestEachEnforcerBlocksAndAllowsARealCall(t *testing.T) {
 			must(t, err)
 			defer model.Close()
 			command := policyRepo(t, "belay policy install "+p.Slug+"; "+c.setUp, model.Env()...)
-			output, err := command("belay", "run", "work", "--json", "--allow-write", "--allow-shell", "--allow-network", "--sandbox", "off").Output()
+			output, err := command("belay", "run", "work", "--json", "--allow-write", "--allow-shell", "--allow-network", "--sandbox", "off",
+				"--allow", "shell(gh pr create)", "--allow", "shell(gh pr ready)").Output()
 			for line := range strings.Lines(string(output)) {
 				var e event.Event
 				must(t, json.Unmarshal([]byte(line), &e))

@@ -27,7 +27,8 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs testdata/script/*.txtar. $WORK is the workspace; $HOME and
-// $OUT are empty folders beside it. Beyond testscript's own commands:
+// $OUT are empty folders beside it, and $EXAMPLES is the project's own. Beyond
+// testscript's own commands:
 //
 //	model FILE          start the scripted model (see testkit) and point belay at it;
 //	                    FILE leaves the workspace, and request N is saved as
@@ -45,7 +46,9 @@ func TestScripts(t *testing.T) {
 				name, value, _ := strings.Cut(entry, "=")
 				env.Setenv(name, value)
 			}
-			return os.Remove(filepath.Join(env.WorkDir, ".tmp"))
+			examples, err := filepath.Abs(filepath.Join("..", "..", "examples"))
+			env.Setenv("EXAMPLES", examples)
+			return errors.Join(err, os.Remove(filepath.Join(env.WorkDir, ".tmp")))
 		},
 		Condition: func(name string) (bool, error) {
 			if name != "sandbox" {
