@@ -2,7 +2,10 @@
 
 package main
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestHooksHearOfQuestionsAndCompaction(t *testing.T) {
 	t.Parallel()
@@ -35,5 +38,23 @@ func TestSlashTraceAndAutomaticRouting(t *testing.T) {
 	s.say("fix it", "second answer")
 	if model := b.lastRequest().Model; model != "best" {
 		t.Errorf("an easier task moved the session to %s", model)
+	}
+}
+
+func TestHooksJudgeWhatSteersATurn(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, waitForGo+"say steered")
+	b.run("config", "set", "hooks", `{"UserPromptSubmit": [{"hooks": [{"command":
+		"case $(cat) in *password*) echo keep it to yourself >&2; exit 2;; *left*) echo mind the ditch;; esac"}]}]}`)
+	s := b.open()
+	s.say("start", "  waiting")
+	s.say("use my password", "next step: use my password")
+	s.say("go left", "next step: go left")
+	b.write("go", "")
+	s.await("a hook refused the message: keep it to yourself", "steered")
+	b.sent("go left")
+	b.sent("mind the ditch")
+	if history := b.lastRequest().Transcript(); strings.Contains(history, "password") {
+		t.Errorf("the refused message was sent:\n%s", history)
 	}
 }

@@ -35,6 +35,8 @@ type Hooks struct {
 	Before func(ctx context.Context, message event.UserMessage) error
 	// Started runs once the message is entry seq of the log.
 	Started func(ctx context.Context, seq int64, message event.UserMessage)
+	// Steering runs before a message that steers the turn is recorded, and may refuse it.
+	Steering func(ctx context.Context, message event.UserMessage) (admitted bool)
 	// Stopping runs when the model has answered. A text that it returns is told
 	// to the model, which then goes on; again is set once that has happened.
 	Stopping func(ctx context.Context, answer string, again bool) string

@@ -14,6 +14,9 @@ const (
 	maxHookReturns   = 8
 )
 
+// hookSource marks what a hook told a model that had stopped.
+const hookSource = "hook"
+
 // conclude decides whether a reply without calls ends the turn.
 func (t *turn) conclude(ctx context.Context, reply event.Reply) (done bool, err error) {
 	switch {
@@ -24,7 +27,7 @@ func (t *turn) conclude(ctx context.Context, reply event.Reply) (done bool, err 
 			return false, nil
 		}
 		return true, limitf("the model's output limit cut its reply off %d times", maxContinuations+1)
-	case t.deliverSteering():
+	case t.deliverSteering(ctx):
 		return false, nil
 	case t.progress.lacked != "":
 		return true, stop{event.Denied, fmt.Sprintf("the run ended on a denial; to allow it, add %s", t.progress.lacked)}
@@ -34,15 +37,20 @@ func (t *turn) conclude(ctx context.Context, reply event.Reply) (done bool, err 
 		}
 		return true, ErrNoResult
 	}
+	return !t.sentBack(ctx), nil
+}
+
+// sentBack reports whether a hook has objected to the answer, be that a text or a submitted result.
+func (t *turn) sentBack(ctx context.Context) bool {
 	for _, hooks := range t.Hooks {
 		if hooks.Stopping == nil {
 			continue
 		}
-		if text := hooks.Stopping(ctx, reply.Text, t.nudges["hook"] > 0); text != "" && t.nudge("hook", maxHookReturns, text) {
-			return false, nil
+		if text := hooks.Stopping(ctx, t.answer, t.nudges[hookSource] > 0); text != "" && t.nudge(hookSource, maxHookReturns, text) {
+			return true
 		}
 	}
-	return true, nil
+	return false
 }
 
 // nudge tells the model why it must go on, unless source has done so limit times.

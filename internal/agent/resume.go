@@ -13,7 +13,7 @@ import (
 func (t *turn) pickUp(ctx context.Context) (done bool, err error) {
 	reply, seq := session.Latest[event.Reply](t.Session)
 	open := seq != 0 && reply.Stop != event.StopInterrupted && !reply.Placeholder
-	pending := slices.Clone(reply.Calls)
+	pending, submitted := slices.Clone(reply.Calls), false
 	settle := func(id string) { pending = slices.DeleteFunc(pending, func(c event.Call) bool { return c.ID == id }) }
 	for e := range t.Session.Events() {
 		if e.Seq < seq {
@@ -26,17 +26,21 @@ func (t *turn) pickUp(ctx context.Context) (done bool, err error) {
 			}
 		case event.ToolResult:
 			if settle(b.CallID); b.Tool == SubmitResultName && !b.Failed {
-				t.answer, done = b.Text, true
+				t.answer, submitted = b.Text, true
 			}
+		case event.Context:
+			submitted = submitted && b.Source != hookSource
 		case event.TurnEnded:
 			if open = false; b.Outcome == event.Done {
 				t.answer, done = b.Answer, true
 			}
 		case event.UserMessage:
-			open, done = false, false
+			open, done, submitted = false, false, false
 		}
 	}
 	switch {
+	case submitted && !done:
+		return !t.sentBack(ctx), nil
 	case done || !open:
 		return done, nil
 	case len(reply.Calls) == 0:

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"belay/internal/event"
 	"belay/internal/model"
@@ -37,7 +38,7 @@ func (t *turn) loop(ctx context.Context) error {
 		if t.MaxSteps > 0 && t.steps >= t.MaxSteps {
 			return limitf("the limit of %d steps was reached (--max-steps)", t.MaxSteps)
 		}
-		t.deliverSteering()
+		t.deliverSteering(ctx)
 		reply, err := t.ask(ctx)
 		if err != nil {
 			return err
@@ -75,13 +76,16 @@ func (t *turn) begin(ctx context.Context) error {
 }
 
 // deliverSteering reports whether the user had said more.
-func (t *turn) deliverSteering() bool {
-	pending := t.TakeSteering()
-	for _, message := range pending {
-		t.Session.Emit(message)
-		t.progress.forget()
+func (t *turn) deliverSteering(ctx context.Context) (delivered bool) {
+	for _, message := range t.TakeSteering() {
+		refuses := func(hooks Hooks) bool { return hooks.Steering != nil && !hooks.Steering(ctx, message) }
+		if !slices.ContainsFunc(t.Hooks, refuses) {
+			t.Session.Emit(message)
+			t.progress.forget()
+			delivered = true
+		}
 	}
-	return len(pending) > 0
+	return delivered
 }
 
 func (t *turn) ask(ctx context.Context) (event.Reply, error) {
@@ -122,7 +126,7 @@ func (t *turn) perform(ctx context.Context, calls []event.Call) (done bool, err 
 	for _, outcome := range outcomes {
 		if outcome.Final {
 			t.answer = outcome.Result.Text
-			return true, nil
+			return !t.sentBack(ctx), nil
 		}
 	}
 	warning, err := t.progress.note(outcomes)

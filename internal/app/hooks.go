@@ -35,7 +35,7 @@ func (a *Agent) wireHooks() error {
 		a.Gate.AddCheck(a.checkWithHooks)
 	}
 	a.joinResultHooks()
-	a.on(agent.Hooks{Before: a.submitToHooks, Stopping: func(ctx context.Context, answer string, again bool) string {
+	a.on(agent.Hooks{Before: a.submitToHooks, Steering: a.steerPastHooks, Stopping: func(ctx context.Context, answer string, again bool) string {
 		return a.stopHooks(ctx, hook.Input{Event: hook.Stop}, answer, again)
 	}})
 	if a.hooks.Has(hook.Notification) && a.Options.Interactive {
@@ -113,6 +113,16 @@ func (a *Agent) submitToHooks(ctx context.Context, message event.UserMessage) er
 		a.heed(hook.UserPromptSubmit, v)
 	}
 	return context.Cause(ctx)
+}
+
+// steerPastHooks drops a message that a hook refuses, and lets the turn go on without it.
+func (a *Agent) steerPastHooks(ctx context.Context, message event.UserMessage) bool {
+	v := a.hooks.Fire(ctx, hook.Input{Event: hook.UserPromptSubmit, Prompt: message.Text})
+	if len(v.Blocks) > 0 {
+		a.Session.Emit(event.Warnf("a hook refused the message: %s", lines(v.Blocks)))
+		v.Context = nil
+	}
+	return a.heed(hook.UserPromptSubmit, v) && len(v.Blocks) == 0 && ctx.Err() == nil
 }
 
 func (a *Agent) compactHooks(ctx context.Context, manual bool, focus string) error {
