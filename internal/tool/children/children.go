@@ -61,6 +61,8 @@ var errNoPrompt = errors.New("the prompt is empty; give the whole assignment, si
 type taskArgs struct {
 	Prompt string `json:"prompt"`
 	Role   string `json:"role,omitempty" jsonschema:"worker edits, verifier runs tests"`
+	// SeedRecordIDs has no description, which every first request would pay for.
+	SeedRecordIDs []string `json:"seedRecordIds,omitempty"`
 }
 
 func (t tools) task(_ context.Context, args taskArgs) (tool.Action, error) {
@@ -69,7 +71,7 @@ func (t tools) task(_ context.Context, args taskArgs) (tool.Action, error) {
 	}
 	writes, err := t.ChildWrites(args.Role)
 	return tool.Action{Summary: Label(args.Prompt), Effects: tool.Effects{Alone: writes}, Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
-		status, err := t.Delegate(ctx, Request{Prompt: args.Prompt, Role: args.Role}, call.ID)
+		status, err := t.Delegate(ctx, Request{Prompt: args.Prompt, Role: args.Role, SeedRecordIDs: args.SeedRecordIDs}, call.ID)
 		if err != nil {
 			return tool.Result{}, err
 		}
