@@ -14,12 +14,7 @@ func TestSlashCommandsThatShowAndSet(t *testing.T) {
 	b := newBench(t, "say hello\nsay tested\nsay described\nsay skilled\nsay shipped")
 	b.write("a.txt", "old\n")
 	b.write(".belay/skills/ship/SKILL.md", "---\nname: ship\ndescription: Ship it\ncommand: ship\n---\nRelease $ARGUMENTS now.")
-	for _, args := range []string{"init", "add ."} {
-		git := b.belay()
-		git.Args = append([]string{"git"}, strings.Fields(args)...)
-		git.Path, _ = proc.Env(b.env).LookPath("git")
-		must(t, git.Run())
-	}
+	b.gitEach("init", "add .")
 	b.write("a.txt", "new\n")
 	s := b.open()
 	for _, step := range [][2]string{
@@ -165,4 +160,13 @@ func TestSlashRunsAServersPrompt(t *testing.T) {
 	b.sent("Ada")
 	s.press("/mcp__k")
 	s.await("❯ /mcp__kit__greet")
+}
+
+func (b *bench) gitEach(commands ...string) {
+	for _, args := range commands {
+		git := b.belay()
+		git.Args = append([]string{"git"}, strings.Fields(args)...)
+		git.Path, _ = proc.Env(b.env).LookPath("git")
+		must(b.t, git.Run())
+	}
 }

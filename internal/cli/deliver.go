@@ -143,8 +143,7 @@ func deliverSlash() tui.Command {
 			if err != nil {
 				return err
 			}
-			run.Receive = (&cli{out: c, err: c, rawOut: c}).workflowReporter(false)
-			result, err := c.Agent().RunWorkflow(ctx, run)
+			result, err := c.Agent().RunWorkflowForUser(ctx, run)
 			if result.Run != "" {
 				c.Markdown(deliveryReport(result))
 			}

@@ -26,6 +26,8 @@ var settings = sync.OnceValue(func() []string { return strings.Fields(strings.To
 type Protection struct {
 	// Scripts are the files that the gates run.
 	Scripts []string `json:"scripts,omitempty"`
+	// Targets are those of make that a file of the same name would mark as done.
+	Targets []string `json:"targets,omitempty"`
 	// Also and Except are the user's globs.
 	Also   []string `json:"also,omitempty"`
 	Except []string `json:"except,omitempty"`
@@ -37,7 +39,7 @@ func protect(found *project.Project, gates []Gate, asked request) (Protection, e
 			return Protection{}, fmt.Errorf("%q is no glob within the workspace; write one such as tests/**/*.py", glob)
 		}
 	}
-	scripts := map[string]bool{}
+	scripts, targets := map[string]bool{}, map[string]bool{}
 	var follow func(dir, text string)
 	follow = func(dir, text string) {
 		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|<>()'\"`=@", r) }) {
@@ -52,7 +54,11 @@ func protect(found *project.Project, gates []Gate, asked request) (Protection, e
 	for _, g := range gates {
 		follow(g.Dir, g.Command)
 		if words := strings.Fields(g.Command); slices.Contains(words, "make") {
-			follow(g.Dir, found.Text(path.Join(g.Dir, "Makefile")))
+			makefile := found.Text(path.Join(g.Dir, "Makefile"))
+			follow(g.Dir, makefile)
+			for _, target := range fileTargets(makefile) {
+				targets[path.Join(g.Dir, target)] = true
+			}
 		}
 	}
 	for _, pkg := range found.Packages {
@@ -62,7 +68,23 @@ func protect(found *project.Project, gates []Gate, asked request) (Protection, e
 			}
 		}
 	}
-	return Protection{Scripts: slices.Sorted(maps.Keys(scripts)), Also: asked.Protect, Except: asked.Unprotect}, nil
+	return Protection{
+		Scripts: slices.Sorted(maps.Keys(scripts)), Targets: slices.Sorted(maps.Keys(targets)), Also: asked.Protect, Except: asked.Unprotect,
+	}, nil
+}
+
+// fileTargets returns a Makefile's plain targets that it does not declare .PHONY.
+func fileTargets(makefile string) (targets []string) {
+	var phony []string
+	for line := range strings.Lines(makefile) {
+		switch left, right, isRule := strings.Cut(line, ":"); {
+		case strings.TrimSpace(left) == ".PHONY":
+			phony = append(phony, strings.Fields(right)...)
+		case isRule && !strings.ContainsAny(left, "\t#=$%./") && !strings.HasPrefix(right, "="):
+			targets = append(targets, strings.Fields(left)...)
+		}
+	}
+	return slices.DeleteFunc(targets, func(target string) bool { return slices.Contains(phony, target) })
 }
 
 // mentionsScript also counts the scripts that usually run with one: pretest and test:unit with test.
@@ -104,8 +126,14 @@ func (j Judge) Guard(ctx context.Context, v Verdict) (Guard, error) {
 func (g Guard) Protects(file string) bool {
 	anywhere := func(glob string) bool { return doublestar.MatchUnvalidated("**/"+glob, strings.ToLower(file)) }
 	isTest := project.IsTest(file) || slices.ContainsFunc([]string{"spec/**", "e2e/**", "__mocks__/**", "*.snap", "test.*", "tests.*"}, anywhere)
-	return !matches(g.protection.Except, file) && (isTest && g.existed[file] ||
-		slices.Contains(g.protection.Scripts, file) || matches(g.protection.Also, file) || slices.ContainsFunc(settings(), anywhere))
+	switch p := g.protection; {
+	case matches(p.Except, file):
+		return false
+	case g.existed[file] && isTest, !g.existed[file] && matches(p.Targets, file):
+		return true
+	default:
+		return slices.Contains(p.Scripts, file) || matches(p.Also, file) || slices.ContainsFunc(settings(), anywhere)
+	}
 }
 
 // matches takes a folder for all that is in it.
