@@ -63,6 +63,7 @@ func (p *Project) Undo(ctx context.Context, request UndoRequest) (checkpoint.Rep
 // Undo carries out a request between turns, on this session's turns alone. With
 // Since, the conversation goes back to that message even if no file has changed.
 func (a *Agent) Undo(ctx context.Context, request UndoRequest) (checkpoint.Report, error) {
+	a.endUndoTurn() // A child in the background may have acted since the last one.
 	request.Session = a.Session.ID
 	report, err := a.undo(ctx, a.Keeper, request, a.Session)
 	if len(report.Files) > 0 && !request.Preview && !request.Conversation {

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"maps"
@@ -17,7 +16,7 @@ import (
 // apply carries out a plan. What it replaces is on record first and the marks
 // come last, so an undo that is killed can be run again.
 func (p *plan) apply() error {
-	if err := p.recordAdoptions(); err != nil {
+	if err := p.recordStart(); err != nil {
 		return err
 	}
 	return errors.Join(p.write(), p.recordMarks())
@@ -35,7 +34,7 @@ func (p *plan) write() error {
 	return w.close()
 }
 
-func (p *plan) recordAdoptions() error {
+func (p *plan) recordStart() error {
 	records := map[*pastTurn][]record{}
 	for _, s := range p.steps {
 		for _, c := range s.adopted {
@@ -43,8 +42,8 @@ func (p *plan) recordAdoptions() error {
 		}
 	}
 	errs := []error{p.store.pack.sync()}
-	for t := range records {
-		errs = append(errs, p.store.amend(t.number, records[t]...))
+	for _, t := range p.turns {
+		errs = append(errs, p.store.amend(t.number, append(records[t], record{Applying: true})...))
 	}
 	return errors.Join(errs...)
 }
@@ -61,7 +60,7 @@ func (p *plan) recordMarks() error {
 		}
 	}
 	var errs []error
-	for t := range indexes {
+	for _, t := range p.turns {
 		errs = append(errs, p.store.amend(t.number, record{Mark: &mark{indexes[t], undone}}))
 	}
 	return errors.Join(errs...)
@@ -124,12 +123,28 @@ func (w *restorer) clear(s *step, at place) error {
 	return nil
 }
 
-// fill puts the new state in place.
+// fill puts the new state in place, with the owner of what it replaces or else of its folder.
 func (w *restorer) fill(s *step, at place) error {
 	if s.After.Kind == absent {
 		return nil
 	}
 	w.unlock(at.parent())
+	heir, err := at.root.Lstat(at.name)
+	if err != nil {
+		heir, _ = at.root.Lstat(at.parent().name)
+	}
+	if err := w.put(s, at); err != nil || heir == nil || os.Geteuid() != 0 {
+		return err
+	}
+	// Root may be working in another user's checkout. A change of owner would drop these bits.
+	if s.After.Mode&(fs.ModeSetuid|fs.ModeSetgid) == 0 || s.After.Kind == folder {
+		uid, gid := ownerOf(heir)
+		_ = at.root.Lchown(at.name, uid, gid) // Not every file system has owners.
+	}
+	return nil
+}
+
+func (w *restorer) put(s *step, at place) error {
 	if s.After.Kind == folder {
 		err := at.root.MkdirAll(at.name, fs.ModePerm)
 		if err == nil {
@@ -153,7 +168,7 @@ func (w *restorer) relink(at place, content id) error {
 	if err := w.pack.writeTo(&target, content); err != nil {
 		return err
 	}
-	temp := path.Join(at.parent().name, disk.TempPrefix+rand.Text()[:10])
+	temp := path.Join(at.parent().name, disk.TempName())
 	if err := at.root.Symlink(target.String(), temp); err != nil {
 		return err
 	}

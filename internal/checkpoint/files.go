@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"belay/internal/disk"
 )
 
 // roots are the absolute workspace root, then the added folders. A path in this
@@ -107,6 +109,16 @@ func list(dir string, limit int) ([]entry, error) {
 		}
 	}
 	return entries, nil
+}
+
+// removeUnfinished deletes what a killed [disk.Replace] left in a folder. What it cannot is merely litter.
+func removeUnfinished(dir string) {
+	all, _ := names(dir)
+	for _, name := range all {
+		if disk.IsUnfinished(name) {
+			_ = os.Remove(filepath.Join(dir, name))
+		}
+	}
 }
 
 // fits reports whether all under dir, apart from .git, stays within the given

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -37,8 +38,8 @@ func (k *Keeper) Guard(ctx context.Context, writes []string, command bool) (done
 type action struct {
 	turn    *openTurn
 	command bool
-	// intents are the named paths as they were, each missing folder before its content.
-	intents []change
+	// paths are the named ones, each missing folder before its content.
+	paths []storedPath
 	// from is how many changes the turn had when the action began.
 	from int
 }
@@ -49,45 +50,64 @@ func (k *Keeper) begin(ctx context.Context, a *action, writes []string) (err err
 			return fmt.Errorf("open the checkpoints in %s: %w", k.opts.Dir, err)
 		}
 	}
-	a.turn = k.open
-	if a.command || a.turn.commands > 0 {
+	t, fresh := k.open, a.command || k.open.commands > 0
+	if fresh {
 		if err := k.catchUp(ctx); err != nil {
 			return err
 		}
 	}
-	a.from = len(a.turn.changed)
-	if a.intents, err = k.intents(writes); err != nil {
-		return err
-	}
-	var records []record
-	for i := range a.intents {
-		records = append(records, record{Intent: &a.intents[i]})
-	}
-	if !a.command {
-		return a.turn.commit(records...)
-	}
-	if !a.turn.hasBaseline() {
-		if err := k.writeBaseline(ctx); err != nil {
+	if a.command && t.commands == 0 {
+		// The tree takes over, so the edits under way must be on record as far as it has seen them.
+		if err := k.note(slices.Sorted(maps.Keys(t.editing)), fresh); err != nil {
 			return err
 		}
 	}
-	if err := a.turn.commit(append(records, record{Commands: new(a.turn.commands + 1)})...); err != nil {
+	intents, err := k.intents(writes, fresh)
+	if err != nil {
 		return err
 	}
-	a.turn.commands++
+	return k.announce(ctx, a, intents)
+}
+
+// announce makes an action one of the open turn's, once a kill would leave enough to undo it.
+func (k *Keeper) announce(ctx context.Context, a *action, intents []change) error {
+	t, commands := k.open, k.open.commands
+	var records []record
+	for i := range intents {
+		records = append(records, record{Intent: &intents[i]})
+	}
+	if a.command {
+		if !t.hasBaseline() {
+			if err := k.writeBaseline(ctx); err != nil {
+				return err
+			}
+		}
+		commands++
+		records = append(records, record{Commands: &commands})
+	}
+	if err := t.commit(records...); err != nil {
+		return err
+	}
+	a.turn, a.from, a.paths = t, len(t.made), nil
+	for _, c := range intents {
+		a.paths, t.editing[c.Path] = append(a.paths, c.Path), c.Before
+	}
+	t.actions, t.commands = append(t.actions, a), commands
 	return nil
 }
 
 // intents keeps the named files, and notes the folders that writing them would create.
-func (k *Keeper) intents(writes []string) ([]change, error) {
+func (k *Keeper) intents(writes []string, fresh bool) ([]change, error) {
 	var intents []change
 	for _, p := range writes {
-		before, err := k.store.look(k.opts.Roots, p)
-		if err != nil {
-			return nil, err
-		}
-		if before.Gap != covered {
-			return nil, fmt.Errorf("%s is %s", p, before.Gap)
+		before, shared := k.open.editing[storedPath(p)]
+		if !shared {
+			var err error
+			if before, err = k.current(p, fresh); err != nil {
+				return nil, err
+			} else if before.Gap != covered {
+				return nil, fmt.Errorf("%s is %s", p, before.Gap)
+			}
 		}
 		intents = append(intents, change{Path: storedPath(p), Before: before})
 		if before.Kind != absent {
@@ -104,31 +124,66 @@ func (k *Keeper) intents(writes []string) ([]change, error) {
 	return slices.Compact(intents), nil
 }
 
+// current returns the state of a path, and keeps its content. A fresh tree
+// answers for what it covers: a second look could see a change before the tree
+// does, and that change would then be recorded twice.
+func (k *Keeper) current(p string, fresh bool) (state, error) {
+	if fresh {
+		if known, ok := k.tree.at(p); ok {
+			return known, nil
+		}
+	}
+	return k.store.look(k.opts.Roots, p)
+}
+
+// note records how far the edits of these paths have come.
+func (k *Keeper) note(paths []storedPath, fresh bool) (failure error) {
+	for _, p := range paths {
+		now, err := k.current(string(p), fresh)
+		if failure = errors.Join(failure, err); err == nil || now.Kind != absent {
+			failure = errors.Join(failure, k.open.record(change{Path: p, Before: k.open.editing[p], After: now}))
+		}
+	}
+	return failure
+}
+
 func (k *Keeper) finish(ctx context.Context, a *action) (changed []string, err error) {
-	if a.turn != k.open {
+	t, fresh := a.turn, a.turn.commands > 0
+	if t != k.open {
 		return nil, errors.New("its turn had ended")
 	}
-	if a.turn.commands > 0 {
+	if fresh {
 		err = k.catchUp(ctx)
 	}
 	if a.command {
-		a.turn.commands--
-		a.turn.lastCommand = time.Now()
-		err = errors.Join(err, a.turn.append(record{Commands: &a.turn.commands}))
+		t.commands--
+		t.lastCommand = time.Now()
+		err = errors.Join(err, t.append(record{Commands: &t.commands}))
 	}
-	for _, c := range a.intents {
-		var lookErr error
-		if c.After, lookErr = k.store.look(k.opts.Roots, string(c.Path)); lookErr != nil && c.After.Kind == absent {
-			err = errors.Join(err, lookErr)
-			continue
+	err = errors.Join(err, k.note(a.paths, fresh))
+	t.forget(a)
+	for _, c := range t.made[a.from:] {
+		if !c.isOfFolder() {
+			changed = append(changed, string(c.Path))
 		}
-		if slices.Contains(a.turn.changed[a.from:], string(c.Path)) {
-			c.Before = c.After // a command that ran meanwhile has seen it
-		}
-		err = errors.Join(err, lookErr, a.turn.record(c))
-		a.turn.edited[string(c.Path)] = len(a.turn.made)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(a.turn.changed[a.from:]))), err
+	slices.Sort(changed)
+	return slices.Compact(changed), err
+}
+
+// carryOver moves the actions that outlast a turn, such as a background child's, to a new one.
+func (k *Keeper) carryOver(ctx context.Context, ended *openTurn) (err error) {
+	if k.open, err = k.openTurn(ctx); err != nil {
+		return err
+	}
+	for _, a := range ended.actions {
+		var intents []change
+		for _, p := range a.paths {
+			intents = append(intents, change{Path: p, Before: ended.editing[p]})
+		}
+		err = errors.Join(err, k.announce(ctx, a, intents))
+	}
+	return err
 }
 
 // catchUp refreshes the tree. What changed is the turn's if one of its commands
@@ -192,7 +247,7 @@ func (k *Keeper) endCommands(ctx context.Context) error {
 	}
 	unseen, walkErr := k.tree.stopWatching(ctx)
 	unseen = slices.DeleteFunc(unseen, func(c change) bool {
-		return c.at < t.firstCommand.Add(-clockTick).UnixNano() || c.at > t.lastCommand.UnixNano()
+		return t.commands == 0 && (c.at < t.firstCommand.Add(-clockTick).UnixNano() || c.at > t.lastCommand.UnixNano())
 	})
 	head := k.head(ctx)
 	t.worthKeeping = t.worthKeeping || head != t.head

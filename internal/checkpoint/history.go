@@ -40,6 +40,8 @@ type pastTurn struct {
 	baseline
 	headAfter git.Head
 	running   bool
+	// interrupted is set when an undo or redo of it was killed.
+	interrupted bool
 	// changes has one change for each run of the turn's that nobody else interrupted.
 	changes []*pastChange
 }
@@ -75,7 +77,10 @@ func replay(number int, records []record) *pastTurn {
 			}
 		case r.Adopt != nil && t.has(r.Adopt.Index):
 			t.changes[r.Adopt.Index].change = r.Adopt.With
+		case r.Applying:
+			t.interrupted = true
 		case r.Mark != nil:
+			t.interrupted = false
 			for _, index := range r.Mark.Indexes {
 				if t.has(index) {
 					t.changes[index].undone = r.Mark.Undone

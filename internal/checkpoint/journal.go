@@ -40,8 +40,10 @@ type record struct {
 	// Head is where the turn left HEAD.
 	Head *git.Head `json:"head,omitempty"`
 
-	Adopt *adoption `json:"adopt,omitempty"`
-	Mark  *mark     `json:"mark,omitempty"`
+	// Applying opens an undo or a redo, and Mark closes it.
+	Applying bool      `json:"applying,omitempty"`
+	Adopt    *adoption `json:"adopt,omitempty"`
+	Mark     *mark     `json:"mark,omitempty"`
 }
 
 type start struct {

@@ -118,29 +118,36 @@ func (k *Keeper) lockTree(ctx context.Context) error {
 
 // BeginTurn names the turn that the following actions belong to.
 func (k *Keeper) BeginTurn(turn Turn) {
-	if err := k.EndTurn(); err != nil {
-		k.opts.Sink(event.Warnf("undo may miss part of the last turn: %v", err))
-	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.turn = turn
+	if err := k.endTurn(); err != nil {
+		k.opts.Sink(event.Warnf("undo may miss part of the last turn: %v", err))
+	}
 }
 
-// EndTurn completes the turn's record, and prunes a store that has outgrown its limit.
+// EndTurn completes the turn's record, and prunes a store that has outgrown its
+// limit. What an action under way goes on to change is recorded as a further turn.
 func (k *Keeper) EndTurn() error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.open == nil {
+	return k.endTurn()
+}
+
+func (k *Keeper) endTurn() (err error) {
+	t, ctx := k.open, context.Background()
+	if t == nil {
 		return nil
 	}
-	ctx := context.Background()
-	var err error
-	if k.open.hasBaseline() {
-		err = k.endCommands(ctx)
-		k.survey = nil
+	if t.hasBaseline() {
+		if err = k.endCommands(ctx); t.commands == 0 {
+			k.survey = nil
+		}
 	}
-	err = errors.Join(err, k.open.close())
-	k.open = nil
+	err, k.open = errors.Join(err, t.close()), nil
+	if len(t.actions) > 0 {
+		err = errors.Join(err, k.carryOver(ctx, t))
+	}
 	k.store.release()
 	dropped, pruneErr := k.store.prune(ctx)
 	if dropped > 0 {
@@ -152,16 +159,16 @@ func (k *Keeper) EndTurn() error {
 // Close ends any turn and stops watching.
 func (k *Keeper) Close() error {
 	k.mu.Lock()
+	defer k.mu.Unlock()
 	if k.survey != nil {
 		k.survey.cancel()
 		<-k.survey.done
 	}
-	k.mu.Unlock()
-	err := k.EndTurn()
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.tree.close()
-	return err
+	if k.open != nil {
+		k.open.actions = nil
+	}
+	defer k.tree.close()
+	return k.endTurn()
 }
 
 // Covers reports whether undo could bring back everything at and under path,

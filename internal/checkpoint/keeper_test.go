@@ -30,6 +30,30 @@ func TestWhatGitHeldIsNotCopiedAndOutlivesGit(t *testing.T) {
 	}
 }
 
+func TestWhatGitHeldOutlivesItsGarbageCollection(t *testing.T) {
+	b := newBench(t, config.Undo{})
+	b.sh(someFiles + commitAll + "echo staged > c; sleep 0.02; git add c")
+	k, before := b.keeper(), b.picture()
+	b.act(k, "true")
+	b.sh("git gc -q --prune=now")
+	b.act(k, "git reset -q --hard; git checkout -q --orphan new; git rm -rfq .; git branch -qD main; git reflog expire --expire=now --all; git gc -q --prune=now")
+	b.must(k.EndTurn())
+	b.expect(before, b.undo(Request{}))
+}
+
+func TestRootGivesRestoredFilesToTheCheckoutsOwner(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("needs root")
+	}
+	b := newBench(t, config.Undo{})
+	b.sh(someFiles + "chown -hR 1234:1234 .")
+	k := b.keeper()
+	b.act(k, "rm -r a l; echo >> c")
+	b.must(k.EndTurn())
+	b.undo(Request{})
+	b.sh("test -f a/x/x && ! find . ! -user 1234 | grep .")
+}
+
 func TestAUsersEditThatACommandOverwroteComesBack(t *testing.T) {
 	b := newBench(t, config.Undo{})
 	b.sh("echo first > f")

@@ -54,13 +54,17 @@ func (m *mirror) link(objects string) error {
 	return m.linkFolder(objects, "pack")
 }
 
+// create adds whatever git needs to take the folder for a repository. A prune
+// that was killed may have removed any part.
 func (m *mirror) create() error {
+	for _, name := range []string{"refs", "objects"} {
+		if err := os.MkdirAll(filepath.Join(m.dir, name), disk.DirMode); err != nil {
+			return err
+		}
+	}
 	head := filepath.Join(m.dir, "HEAD")
 	if _, err := os.Lstat(head); err == nil {
 		return nil
-	}
-	if err := os.MkdirAll(filepath.Join(m.dir, "refs"), disk.DirMode); err != nil {
-		return err
 	}
 	return disk.WriteFile(head, []byte("ref: refs/heads/none\n"))
 }
@@ -134,8 +138,8 @@ func (s *store) fetch(ctx context.Context, wanted []state) error {
 }
 
 func (s *store) fetchBatch(ctx context.Context, request string, size int64) error {
-	if _, err := os.Stat(s.mirror.dir); err != nil {
-		return nil // they are missing, which whoever needs them reports
+	if err := s.mirror.create(); err != nil {
+		return err
 	}
 	out, err := git.New(s.mirror.runner, s.mirror.dir).WithEnv("GIT_DIR="+s.mirror.dir).WithInput(request).
 		Capture(ctx, int(2*size)+megabyte, "cat-file", "--batch")

@@ -70,7 +70,12 @@ func (k *Keeper) plan(ctx context.Context, changes []*pastChange, request Reques
 	if err := k.store.fetch(ctx, wanted); err != nil {
 		return nil, err
 	}
+	swept := map[string]bool{}
 	for _, st := range p.steps {
+		if dir := st.roots.abs(path.Dir(string(st.Path))); st.changes[0].turn.interrupted && !swept[dir] {
+			swept[dir] = true
+			removeUnfinished(dir)
+		}
 		p.follow(st)
 	}
 	for _, st := range slices.Backward(p.steps) {
@@ -96,6 +101,8 @@ func (p *plan) follow(s *step) {
 	s.After = s.Before
 	if first, _ := p.ends(s.changes[0]); s.Before != *first && s.Before == p.goal(s) {
 		s.passed = len(s.changes) // someone got there first
+	} else if s.changes[0].turn.interrupted && isBetween(s.Before, *first, p.goal(s)) {
+		s.After = *first
 	}
 	for ; s.passed < len(s.changes); s.passed++ {
 		c := s.changes[s.passed]
@@ -119,6 +126,13 @@ func (p *plan) follow(s *step) {
 		}
 		s.After = *to
 	}
+}
+
+// isBetween reports whether a step that was killed could have left a path so: cleared
+// to make way for another kind of thing, or a folder that has yet to get its mode.
+func isBetween(now, from, to state) bool {
+	return now.Kind == absent && (from.Kind == folder) != (to.Kind == folder) ||
+		now.Kind == folder && (from.Kind == folder || to.Kind == folder)
 }
 
 // whySkipped says why a change can never be gone through, if it cannot.

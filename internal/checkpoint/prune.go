@@ -35,6 +35,7 @@ func (s *store) prune(ctx context.Context) (dropped int, err error) {
 		return 0, err
 	}
 	defer s.pack.file.Close()
+	removeUnfinished(s.dir)
 
 	live, doomed, err := s.choose()
 	if err == nil {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"time"
 
@@ -56,6 +57,9 @@ func (k *Keeper) complete(ctx context.Context, number int) (keep bool, err error
 		return false, err
 	}
 	intents, commands := underWay(records)
+	for p := range intents {
+		removeUnfinished(records[0].Start.Roots.abs(path.Dir(string(p))))
+	}
 	var changes []change
 	if commands > 0 {
 		if changes, err = k.sinceManifest(ctx, number, records); err != nil {

@@ -76,6 +76,15 @@ func (t *tree) slot(p string) (parent *node, name string) {
 	return parent, name
 }
 
+// at returns what p is known to hold, if the tree covers it.
+func (t *tree) at(p string) (known state, ok bool) {
+	parent, name := t.slot(p)
+	if parent != nil && parent.children[name] != nil {
+		known = parent.children[name].state
+	}
+	return known, parent != nil && known.Gap == covered
+}
+
 // set records what p is known to hold, without looking.
 func (t *tree) set(p string, s state, seen stamp) {
 	parent, name := t.slot(p)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -25,11 +26,12 @@ type openTurn struct {
 	alive   *flock.Flock
 	closing chan struct{}
 
+	// actions are those under way, and editing has the paths that they name, as last recorded.
+	actions []*action
+	editing map[storedPath]state
 	// commands is how many are running.
 	commands                  int
 	firstCommand, lastCommand time.Time
-	// changed lists the files of each change in order.
-	changed []string
 	// made has every change, and edited how many there were when an edit last named a path.
 	made   []change
 	edited map[string]int
@@ -43,7 +45,7 @@ func (k *Keeper) openTurn(ctx context.Context) (*openTurn, error) {
 	if err := k.store.hold(); err != nil {
 		return nil, err
 	}
-	t := &openTurn{store: k.store, closing: make(chan struct{}), edited: map[string]int{}}
+	t := &openTurn{store: k.store, editing: map[storedPath]state{}, edited: map[string]int{}, closing: make(chan struct{})}
 	err := k.store.exclusively(func() error {
 		// A killed turn is completed first, or this one's changes would count as its.
 		if err := k.recoverKilled(ctx); err != nil {
@@ -99,12 +101,23 @@ func (t *openTurn) record(changes ...change) error {
 		if c.Before == c.After {
 			continue
 		}
-		t.made = append(t.made, c)
-		if t.worthKeeping = true; !c.isOfFolder() {
-			t.changed = append(t.changed, string(c.Path))
+		t.made, t.worthKeeping = append(t.made, c), true
+		if _, named := t.editing[c.Path]; named {
+			t.editing[c.Path] = c.After
 		}
 	}
 	return t.append(changeRecords(changes)...)
+}
+
+// forget drops an action that has ended.
+func (t *openTurn) forget(ended *action) {
+	t.actions = slices.DeleteFunc(t.actions, func(a *action) bool { return a == ended })
+	for _, p := range ended.paths {
+		t.edited[string(p)] = len(t.made)
+		if !slices.ContainsFunc(t.actions, func(a *action) bool { return slices.Contains(a.paths, p) }) {
+			delete(t.editing, p)
+		}
+	}
 }
 
 func (t *openTurn) close() error {

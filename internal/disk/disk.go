@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/gofrs/flock"
 )
@@ -46,7 +47,7 @@ func WriteFile(path string, data []byte) error {
 // Replace makes name under root the file that fill writes, all or nothing and
 // durably. The file starts with mode 0600.
 func Replace(root *os.Root, name string, fill func(*os.File) error) error {
-	temp := filepath.Join(filepath.Dir(name), TempPrefix+rand.Text()[:10])
+	temp := filepath.Join(filepath.Dir(name), TempName())
 	f, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, FileMode)
 	if err != nil {
 		return err
@@ -69,6 +70,16 @@ func Replace(root *os.Root, name string, fill func(*os.File) error) error {
 
 // TempPrefix begins the name of a file that [Replace] has not finished.
 const TempPrefix = ".belay-tmp-"
+
+const tempLetters = 10
+
+// TempName returns a new name for a file that is to be renamed into place.
+func TempName() string { return TempPrefix + rand.Text()[:tempLetters] }
+
+// IsUnfinished reports whether a name is a [TempName].
+func IsUnfinished(name string) bool {
+	return strings.HasPrefix(name, TempPrefix) && len(name) == len(TempPrefix)+tempLetters
+}
 
 // Update rewrites the file at path under a lock that other processes honour,
 // so that no concurrent change is lost. change gets nil for a missing file.
