@@ -43,6 +43,7 @@ func (a *Agent) wireGate() error {
 // locateGate tells a gate of this agent's workspace and sandbox.
 func (a *Agent) locateGate(o *gate.Options) {
 	o.Root, o.Resolve, o.Sandboxed = a.Root(), a.Workspace.Resolve, a.Sandboxed
+	o.Linked = a.Masker.LinkTargets
 	o.Writable = func() []string { return a.sandbox.Writable() }
 	o.Protected = func(path string) bool { return a.sandbox.Protects(a.Workspace.Abs(path)) }
 }

@@ -154,7 +154,7 @@ func (p *Project) openWorkspace() (err error) {
 	if p.Workspace, err = workspace.Open(p.Host.Abs(root), added...); err != nil {
 		return Usagef("cannot open the workspace: %w", err)
 	}
-	p.Workspace.Excludes = workspace.UserExcludes(p.Host.Env)
+	p.Workspace.Excludes, p.Workspace.Linked = workspace.UserExcludes(p.Host.Env), p.Masker.LinkTargets
 	return nil
 }
 

@@ -64,14 +64,13 @@ func (a *Agent) shellRunner(g *gate.Gate) proc.Runner {
 	return commandRunner{agent: a, gate: g, judged: true}
 }
 
-// approveHost puts a running command's connection through the gate. Leave to
-// use the network is not leave to reach this machine or its neighbours.
+// approveHost puts a running command's connection through the gate.
 func (a *Agent) approveHost(ctx context.Context, host sandbox.Host) error {
-	if host.Private && (a.Options.Guest || a.Gate.Access().Has(tool.Network)) {
+	if host.Private && a.Options.Guest {
 		return errors.New("it is a private address, which only sandbox.hosts in the user's config can grant")
 	}
-	err := a.Dispatcher.Authorize(ctx, gate.Request{Tool: "network", Effects: tool.Effects{Hosts: []string{host.Name}}})
-	if denial, denied := errors.AsType[*dispatch.Denial](err); denied && !host.Private {
+	err := a.Dispatcher.Authorize(ctx, gate.Request{Tool: "network", Effects: tool.Effects{Hosts: []string{host.Name}}, Private: host.Private})
+	if denial, denied := errors.AsType[*dispatch.Denial](err); denied {
 		return sandbox.Refusal{Reason: denial.Reason, Flag: denial.Flag}
 	}
 	return err

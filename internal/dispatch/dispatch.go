@@ -54,6 +54,7 @@ type Outcome struct {
 // alone, and is prepared only after the writes before it. Once ctx ends, no
 // further call starts.
 func (d *Dispatcher) Perform(ctx context.Context, calls []event.Call) ([]Outcome, error) {
+	d.Masker.Await() // No call is judged before every secret file is known.
 	outcomes := make([]Outcome, len(calls))
 	var running sync.WaitGroup
 	slots := make(chan struct{}, maxParallel)

@@ -27,8 +27,8 @@ func (d *Dispatcher) execute(ctx context.Context, c admitted) Outcome {
 		result.Pinned, result.Diff, result.Reads, result.Denial = ran.Pinned, ran.Diff, ran.Reads, ran.Denial
 		result.Millis, outcome.Final = time.Since(started).Milliseconds(), ran.Final && err == nil
 	}
-	// A command may have made the very secret file that it printed.
-	if c.request.Effects.Access().Has(tool.Shell) || c.request.Effects.Waits {
+	// A program may have made the very secret file that it printed. For a command, the shell has looked.
+	if effects := c.request.Effects; effects.Access().Has(tool.Shell) && effects.Command == "" {
 		d.Masker.Refresh()
 	} else {
 		d.Masker.Poll()

@@ -233,3 +233,16 @@ func BenchmarkDecide(b *testing.B) {
 		})
 	}
 }
+
+func TestAPrivateAddressNeedsARuleOfItsOwn(t *testing.T) {
+	options := trusted(t)
+	options.Allow = []string{"network", "host(*)", "host(*:80)", "tool(*)", "host(10.0.0.7:443)", "host(192.168.*)", `host(\[::1]:81)`}
+	g := open(t, options)
+	for host, want := range map[string]Verdict{"127.0.0.1:80": Ask, "[::1]:80": Ask, "10.0.0.7:22": Ask, "10.0.0.7:443": Allow, "192.168.1.2:80": Allow, "[::1]:81": Allow} {
+		r := request("fetch " + host)
+		r.Private = true
+		if d := g.Decide(t.Context(), r); d.Verdict != want {
+			t.Errorf("%s: %s, want %s", host, d.Verdict, want)
+		}
+	}
+}

@@ -20,6 +20,8 @@ type Request struct {
 	Tool      string
 	Arguments json.RawMessage
 	Effects   tool.Effects
+	// Private is set when Effects.Hosts are addresses of this machine or its local networks.
+	Private bool
 	// Script is Effects.Command, parsed. The gate fills it in for its checks.
 	Script cmdline.Script
 	// Revised is the [Decision.Revision] that these arguments came from. It still counts.

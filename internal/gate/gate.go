@@ -28,6 +28,8 @@ type Options struct {
 	Root, Home string
 	// Resolve is the workspace's: it names an absolute path as effects do, and fails outside.
 	Resolve func(path string) (string, error)
+	// Linked returns the absolute paths that a link with a secret file's name leads to.
+	Linked func() []string
 	// Writable returns the absolute paths outside the workspace that commands may write to.
 	Writable func() []string
 	// Protected names more paths, resolved, that decide what runs outside the

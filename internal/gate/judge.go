@@ -40,9 +40,7 @@ func (j *judge) examine(ctx context.Context) {
 		j.edit(path)
 	}
 	for _, host := range effects.Hosts {
-		covers := func(r rule) bool { return r.coversHost(host) }
-		j.restrict("host", "Reaching "+host, covers)
-		j.need(tool.Network, "host", covers, "Reaching "+host, "host("+strings.ReplaceAll(host, "[", `\[`)+")")
+		j.reach(host)
 	}
 	if effects.Access().Has(tool.Shell) {
 		j.needSandbox()
@@ -123,6 +121,20 @@ func (j *judge) need(power tool.Access, kind string, covers func(rule) bool, sub
 		return
 	}
 	j.askOr("--allow-"+power.String(), suggested, fmt.Sprintf("%s needs %s access.", subject, power))
+}
+
+// reach judges a connection. Leave to use the network, or any host, is not
+// leave to reach this machine or its neighbours: that takes a rule that begins
+// as their address does.
+func (j *judge) reach(host string) {
+	subject, suggested := "Reaching "+host, "host("+strings.ReplaceAll(host, "[", `\[`)+")"
+	covers := func(r rule) bool { return r.coversHost(host) }
+	j.restrict("host", subject, covers)
+	if !j.request.Private {
+		j.need(tool.Network, "host", covers, subject, suggested)
+	} else if j.find(Allow, "host", func(r rule) bool { return covers(r) && !strings.ContainsAny(r.patterns[0][:1], "*?[{") }) == nil {
+		j.askOr("", suggested, host+" is a private address, which needs a grant of its own.")
+	}
 }
 
 func (j *judge) read(path string) {

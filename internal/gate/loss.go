@@ -26,10 +26,30 @@ func (j *judge) losses(ctx context.Context, c cmdline.Call) []hazard {
 		return []hazard{{last, "may discard uncommitted work"}}
 	case len(lost) > 0:
 		return []hazard{{last, "would discard uncommitted work in " + someOf(lost)}}
-	case c.Arg(1) == "reset":
-		return []hazard{{last, "is a hard reset, which can leave commits on no branch"}}
+	case c.Arg(1) == "reset" && j.mayStrand(ctx, c):
+		return []hazard{{last, "is a hard reset that can leave commits on no branch"}}
 	}
 	return nil
+}
+
+// mayStrand reports whether a reset could leave the commit at HEAD on no branch or tag.
+func (j *judge) mayStrand(ctx context.Context, c cmdline.Call) bool {
+	operands := c.Operands()[1:]
+	if len(operands) == 0 || c.Arg(operands[0]) == "HEAD" {
+		return false
+	}
+	movers := slices.DeleteFunc(slices.Clone(j.request.Script.Calls), func(other cmdline.Call) bool {
+		return other.Name() != "git" || cmdline.Among(other.Arg(1), "status log diff show clean")
+	})
+	if len(movers) > 1 { // git's answers would be out of date by then
+		return true
+	}
+	if _, err := j.Git(ctx, c.Dir, "merge-base", "--is-ancestor", "HEAD", c.Arg(operands[0])); err == nil {
+		return false
+	}
+	// The current branch is marked with a star, and any other with a space.
+	holders, err := j.Git(ctx, c.Dir, "for-each-ref", "--contains=HEAD", "--format=%(HEAD)", "refs/heads", "refs/remotes", "refs/tags")
+	return err != nil || !strings.Contains(holders, " ")
 }
 
 // discarding returns the index of the word that makes a git call discard work

@@ -45,7 +45,8 @@ func (j *judge) secretShown(word cmdline.Word, dir string, unmasked bool) {
 	}
 	found, _ := j.targets(word, dir)
 	for _, t := range found {
-		if !secret.IsFile(t.path) && !secret.IsFile(t.written) || t.inside && !unmasked {
+		linked := j.Linked != nil && slices.Contains(j.Linked(), t.written)
+		if !linked && !secret.IsFile(t.path) && !secret.IsFile(t.written) || t.inside && !unmasked {
 			continue
 		}
 		if _, err := os.Stat(t.written); err == nil {

@@ -4,7 +4,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"belay/internal/disk"
@@ -20,10 +22,10 @@ const (
 
 // Watch learns the secret files under roots, ignored by git or not, and keeps
 // track of them. It reads those at the top itself and leaves the folders below
-// to the background, for which [Masker.Refresh] and [Masker.Poll] wait. Only the
-// first call counts.
+// to the background, for which [Masker.Await], [Masker.Refresh] and [Masker.Poll]
+// wait. Only the first call counts.
 func (m *Masker) Watch(roots ...string) {
-	w := &watcher{masker: m, known: map[string]bool{}}
+	w := &watcher{masker: m, known: map[string]bool{}, searched: make(chan struct{})}
 	w.mu.Lock()
 	if !m.files.CompareAndSwap(nil, w) {
 		return
@@ -41,8 +43,16 @@ func (m *Masker) Watch(roots ...string) {
 	}
 	go func() {
 		defer w.mu.Unlock()
+		defer close(w.searched)
 		w.sweep()
 	}()
+}
+
+// Await returns once the search that [Masker.Watch] began has ended.
+func (m *Masker) Await() {
+	if w := m.files.Load(); w != nil {
+		<-w.searched
+	}
 }
 
 // Refresh returns once the masker knows what the watched files hold now.
@@ -59,20 +69,44 @@ func (m *Masker) catchUp(always bool) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if always || time.Since(w.swept) > time.Duration(len(w.entries))*restPerPath {
+	if always || time.Since(w.swept) > w.rest() {
 		w.sweep()
 	}
+}
+
+// Rest returns how long to leave between one [Masker.Refresh] and the next.
+func (m *Masker) Rest() time.Duration {
+	w := m.files.Load()
+	if w == nil {
+		return 0
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.rest()
+}
+
+// LinkTargets returns the absolute paths of the files, templates apart, to which
+// a link with a secret file's name is known to lead.
+func (m *Masker) LinkTargets() []string {
+	if w := m.files.Load(); w != nil && w.targets.Load() != nil {
+		return *w.targets.Load()
+	}
+	return nil
 }
 
 // A watcher notices new secret files by the times of their folders, so a sweep
 // costs one stat for each folder and none for ordinary files.
 type watcher struct {
-	masker  *Masker
-	mu      sync.Mutex
-	entries []*entry
-	known   map[string]bool
-	swept   time.Time
+	masker   *Masker
+	mu       sync.Mutex
+	entries  []*entry
+	known    map[string]bool
+	swept    time.Time
+	searched chan struct{}
+	targets  atomic.Pointer[[]string]
 }
+
+func (w *watcher) rest() time.Duration { return time.Duration(len(w.entries)) * restPerPath }
 
 // An entry is a folder or a secret file, as it was when last read.
 type entry struct {
@@ -111,6 +145,15 @@ func (w *watcher) visit(e *entry) {
 	} else if info.Mode().IsRegular() && info.Size() <= largestFile && IsFile(e.path) {
 		text, _ := disk.ReadText(e.path)
 		w.masker.AddFile(e.path, text)
+		w.follow(e.path)
+	}
+}
+
+// follow notes where a secret file leads, if it is a link. Like a value, that is never forgotten.
+func (w *watcher) follow(path string) {
+	target, err := filepath.EvalSymlinks(path)
+	if known := w.masker.LinkTargets(); err == nil && !IsFile(target) && !isTemplate(filepath.Base(target)) && !slices.Contains(known, target) {
+		w.targets.Store(new(append(slices.Clip(known), target)))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"belay/internal/secret"
@@ -52,7 +53,12 @@ func (w *Workspace) admit(path string) (place, error) {
 	return p, err
 }
 
-func (w *Workspace) hides(path string) bool { return !w.showSecrets && secret.IsFile(path) }
+func (w *Workspace) hides(path string) bool { return !w.showSecrets && w.IsSecret(path) }
+
+// IsSecret reports whether a resolved path is that of a secret file, by its own name or by a link's.
+func (w *Workspace) IsSecret(path string) bool {
+	return secret.IsFile(path) || w.Linked != nil && slices.ContainsFunc(w.Linked(), func(target string) bool { return target == w.Abs(path) })
+}
 
 func (w *Workspace) locate(path string) (place, error) {
 	resolved, err := followLinks(w.Abs(path))

@@ -22,6 +22,9 @@ var (
 type Workspace struct {
 	// Excludes names the user's global ignore file, if any. Set it before use.
 	Excludes string
+	// Linked returns the absolute paths that are secret because a link with a
+	// secret file's name leads to them. Set it before use, if at all.
+	Linked func() []string
 
 	folders     []folder // the root comes first
 	showSecrets bool

@@ -67,7 +67,7 @@ func (o Options) files(ctx context.Context, path string) ([]workspace.Entry, err
 	var files []workspace.Entry
 	unreadable, askedFor := o.Unreadable(), o.Workspace.Ignored(path, true)
 	err = o.Workspace.WithSecrets().WalkAll(ctx, path, func(e workspace.Entry) error {
-		if e.Ignored && !askedFor && (e.IsDir() || !secret.IsFile(e.Path)) {
+		if e.Ignored && !askedFor && (e.IsDir() || !o.Workspace.IsSecret(e.Path)) {
 			return fs.SkipDir
 		}
 		if e.Type().IsRegular() && (unreadable == nil || !unreadable(e.Path)) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"belay/internal/secret"
 	"belay/internal/tool"
 	"belay/internal/workspace"
 )
@@ -35,9 +34,9 @@ func (o Options) scan(_ context.Context, args scanArgs) (tool.Action, error) {
 // scanFile returns a line for each finding. A file that cannot be read is one too.
 func (o Options) scanFile(ctx context.Context, entry workspace.Entry) []string {
 	switch {
-	case secret.IsFile(entry.Path) && entry.Ignored:
+	case o.Workspace.IsSecret(entry.Path) && entry.Ignored:
 		return []string{entry.Path + ": secret file, not opened; git ignores it"}
-	case secret.IsFile(entry.Path):
+	case o.Workspace.IsSecret(entry.Path):
 		return []string{entry.Path + ": secret file, not opened; git does NOT ignore it"}
 	}
 	findings, err := o.secretsIn(ctx, entry.Path)

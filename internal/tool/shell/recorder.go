@@ -5,18 +5,31 @@ import (
 	"cmp"
 	"io"
 	"sync"
+	"time"
 
+	"belay/internal/secret"
 	"belay/internal/session"
 	"belay/internal/tool"
 )
 
-// recentSize is how far back a wait looks for its text.
-const recentSize = 256 << 10
+const (
+	// recentSize is how far back a wait looks for its text.
+	recentSize = 256 << 10
+	// Output waits at least shortestHold for the masker, unless mostHeld bytes of it do.
+	shortestHold = 10 * time.Millisecond
+	mostHeld     = 256 << 10
+)
 
 // A recorder takes a command's output, makes it plain, then masks it (in that
 // order, as a colour may split a secret), and keeps what has not been read.
+// The command may have made the very secret file that it prints, so output is
+// held until the masker has looked for new ones.
 type recorder struct {
+	masker *secret.Masker
 	mu     sync.Mutex
+	held   []byte
+	// due is set while a release is waiting for its time.
+	due    bool
 	plain  plain
 	masked io.WriteCloser
 	unread unread
@@ -39,7 +52,7 @@ func (u *unread) Write(p []byte) (int, error) {
 }
 
 func (s *Shell) newRecorder(call tool.Call) *recorder {
-	r := &recorder{fresh: func() *session.Output { return s.options.Outputs.New(call.Limit) }}
+	r := &recorder{masker: s.options.Masker, fresh: func() *session.Output { return s.options.Outputs.New(call.Limit) }}
 	r.unread = unread{live: cmp.Or(call.Live, io.Discard), output: r.fresh()}
 	r.masked = s.options.Masker.Writer(&r.unread)
 	r.plain.out = r.masked
@@ -49,14 +62,39 @@ func (s *Shell) newRecorder(call tool.Call) *recorder {
 func (r *recorder) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.plain.write(p)
+	if r.held = append(r.held, p...); len(r.held) >= mostHeld {
+		r.release()
+	} else if !r.due {
+		r.due = true
+		time.AfterFunc(max(r.masker.Rest(), shortestHold), func() {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			r.due = false
+			r.release()
+		})
+	}
 	return len(p), nil
+}
+
+func (r *recorder) release() {
+	if len(r.held) > 0 {
+		r.masker.Refresh()
+		r.pass()
+	}
+}
+
+func (r *recorder) pass() {
+	r.plain.write(r.held)
+	r.held = r.held[:0]
 }
 
 // Close passes on all that was held back.
 func (r *recorder) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.masker.Refresh() // Also without output: a parser may have taken it.
+	r.pass()
+	r.held = nil
 	r.plain.flush()
 	_ = r.masked.Close()
 }
@@ -65,6 +103,7 @@ func (r *recorder) Close() {
 func (r *recorder) take() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.release()
 	r.plain.flushSettled()
 	text := r.unread.output.Text()
 	r.unread.output, r.unread.recent = r.fresh(), nil

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"belay/internal/git"
-	"belay/internal/secret"
 	"belay/internal/tool"
 	"belay/internal/tool/shell"
 	"belay/internal/workspace"
@@ -35,7 +34,7 @@ func (t tools) commit(ctx context.Context, args commitArgs) (tool.Action, error)
 	if err != nil {
 		return tool.Action{}, err
 	}
-	if err := checkChanges(status.Changes); err != nil {
+	if err := t.checkChanges(status.Changes); err != nil {
 		return tool.Action{}, err
 	}
 	scope := []string{"--all"}
@@ -56,7 +55,7 @@ func (t tools) commit(ctx context.Context, args commitArgs) (tool.Action, error)
 }
 
 // checkChanges judges by name alone. Deleting a secret file is allowed.
-func checkChanges(changes []git.Change) error {
+func (t tools) checkChanges(changes []git.Change) error {
 	if len(changes) == 0 {
 		return errors.New("there is nothing to commit there: no change, or only ignored files")
 	}
@@ -65,7 +64,7 @@ func checkChanges(changes []git.Change) error {
 		switch {
 		case change.Conflict:
 			return fmt.Errorf("%s is in conflict; resolve it and git add it first", change.Path)
-		case secret.IsFile(change.Path) && !deleted, secret.IsFile(change.From):
+		case t.workspace.IsSecret(change.Path) && !deleted, t.workspace.IsSecret(change.From):
 			return fmt.Errorf("%s may hold secrets, so nothing was committed; name the other paths, or add it to .gitignore", change.Path)
 		case workspace.IsSavedDocument(change.Path) && !deleted:
 			return fmt.Errorf("%s is a saved bundle or report, so nothing was committed; name the other paths, or add its folder to .gitignore", change.Path)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"belay/internal/git"
-	"belay/internal/secret"
 	"belay/internal/workspace"
 )
 
@@ -92,7 +91,7 @@ func (t tools) patch(ctx context.Context, command, paths []string, stat bool) (s
 	if err != nil {
 		return "", err
 	}
-	args, withheld := with("--patch", "--src-prefix=a/", "--dst-prefix=b/"), secretsIn(changed)
+	args, withheld := with("--patch", "--src-prefix=a/", "--dst-prefix=b/"), t.secretsIn(changed)
 	for _, path := range withheld {
 		args = append(args, ":(top,literal,exclude)"+path)
 	}
@@ -105,7 +104,7 @@ func (t tools) patch(ctx context.Context, command, paths []string, stat bool) (s
 
 // secretsIn picks the secret files from the output of --numstat -z. A file that
 // was renamed is secret under both names if it is under either.
-func secretsIn(numstat string) (secrets []string) {
+func (t tools) secretsIn(numstat string) (secrets []string) {
 	records := strings.Split(numstat, "\x00")
 	for i := 0; i < len(records)-1; i++ {
 		fields := strings.SplitN(records[i], "\t", 3)
@@ -114,7 +113,7 @@ func secretsIn(numstat string) (secrets []string) {
 			names = records[i+1 : i+3]
 			i += 2
 		}
-		if slices.ContainsFunc(names, secret.IsFile) {
+		if slices.ContainsFunc(names, t.workspace.IsSecret) {
 			secrets = append(secrets, names...)
 		}
 	}

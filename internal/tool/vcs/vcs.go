@@ -14,7 +14,6 @@ import (
 
 	"belay/internal/git"
 	"belay/internal/proc"
-	"belay/internal/secret"
 	"belay/internal/tool"
 	"belay/internal/tool/shell"
 	"belay/internal/workspace"
@@ -79,7 +78,7 @@ func (t tools) path(name string) (string, error) {
 		return "", err
 	}
 	resolved := filepath.ToSlash(filepath.Join(folder, filepath.Base(abs)))
-	if secret.IsFile(resolved) {
+	if t.workspace.IsSecret(resolved) {
 		return "", fmt.Errorf("%s %w", name, workspace.ErrSecret)
 	}
 	return resolved, nil
