@@ -62,11 +62,7 @@ func TestKillAtAnyMomentLosesNoFinishedStep(t *testing.T) {
 			also run_shell {"command":"echo ran-%[1]d | tee -a ran.txt"}
 			`, i)
 	}
-	kills := 200
-	if testing.Short() {
-		kills = 20
-	}
-	for seed := range kills {
+	for seed := range slowly(8, 200) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(uint64(seed), 1))
@@ -156,10 +152,7 @@ func encode[T any](t *testing.T, value T) string {
 }
 
 func TestThousandsOfStepsFitASmallWindow(t *testing.T) {
-	steps := 2000
-	if testing.Short() {
-		steps = 200
-	}
+	steps := slowly(200, 2000)
 	t.Parallel()
 	b := newBench(t, fmt.Sprintf("window 16000\nrepeat %d call read_file {\"path\":\"a.txt\",\"start_line\":{i},\"end_line\":{i}00}\nsay finished\nwhen working notes\nsay notes", steps))
 	must(t, os.WriteFile(filepath.Join(b.dir, "a.txt"), bytes.Repeat([]byte("ab\n"), 3000), 0o600))
