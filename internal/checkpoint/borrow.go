@@ -24,22 +24,29 @@ func (s *scan) borrow(ctx context.Context) {
 		return
 	}
 	// The index is read first: whatever it names is then among the objects linked.
-	index, err := readIndex(filepath.Join(repo.GitDir, "index"))
+	index, err := repo.ReadIndex()
 	if err != nil || s.store.mirror.link(filepath.Join(repo.CommonDir, "objects")) != nil {
 		return
 	}
 	pending, converts := s.pendingByPath(), s.conversions(repo, settings)
-	for tracked := range index.entries {
-		v := pending[string(tracked.path)]
-		if v == nil {
+	for tracked := range index.Entries {
+		v := pending[string(tracked.Path)]
+		if v == nil || !tracked.Ordinary {
 			continue
 		}
-		if v.inGit = tracked.id; index.isClean(tracked, v.entry) && !converts(path.Dir(v.path)) {
-			s.vouch(v, tracked.id)
+		if v.inGit = id(tracked.ID); isClean(index, tracked, v.entry) && !converts(path.Dir(v.path)) {
+			s.vouch(v, v.inGit)
 			delete(pending, v.path)
 		}
 	}
 	s.keepPending(pending)
+}
+
+// isClean reports whether a file is untouched since git hashed it. Git marks an
+// entry that it doubts with a size of zero.
+func isClean(index git.Index, tracked git.IndexEntry, e entry) bool {
+	return e.kind == file && tracked.Size != 0 && int64(tracked.Size) == e.size && tracked.Inode == uint32(e.stamp.inode) &&
+		tracked.Modified == e.stamp.modified && tracked.Changed == e.stamp.changed && tracked.Changed < index.Written
 }
 
 // conversions returns a test of whether git may store the files of a folder

@@ -55,17 +55,22 @@ func (r Repo) Branch() string {
 
 // readLine returns the first line of a regular file, or "".
 func readLine(path string) string {
+	line, _, _ := strings.Cut(string(readStart(path)), "\n")
+	return strings.TrimSuffix(line, "\r")
+}
+
+// readStart returns the first 4 KB of a regular file, or nil.
+func readStart(path string) []byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
+		return nil
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return ""
+		return nil
 	}
 	defer file.Close()
 	data, _ := io.ReadAll(io.LimitReader(file, 4096))
-	line, _, _ := strings.Cut(string(data), "\n")
-	return strings.TrimSuffix(line, "\r")
+	return data
 }
 
 func resolve(base, path string) string {

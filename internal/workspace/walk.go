@@ -22,7 +22,7 @@ type Entry struct {
 	fs.DirEntry
 	// Path has the form that [Workspace.Resolve] gives. A link is not followed.
 	Path string
-	// Ignored is set where git would ignore the entry, or a folder above it.
+	// Ignored is set where an ignore rule covers the entry, or a folder above it.
 	Ignored bool
 }
 
@@ -37,8 +37,8 @@ func (w *Workspace) WalkAll(ctx context.Context, dir string, visit func(Entry) e
 	return w.walk(ctx, w.descend(p), visit)
 }
 
-// Walk is [Workspace.WalkAll] without what is ignored. If dir is itself
-// ignored, the caller asked for it by name and gets its content.
+// Walk is [Workspace.WalkAll] without what is ignored and not tracked. If dir
+// is itself ignored, the caller asked for it by name and gets its content.
 func (w *Workspace) Walk(ctx context.Context, dir string, visit func(Entry) error) error {
 	p, err := w.locate(dir)
 	if err != nil {
@@ -48,8 +48,9 @@ func (w *Workspace) Walk(ctx context.Context, dir string, visit func(Entry) erro
 	if start.ignored {
 		start = level{path: start.path}
 	}
+	tracked := w.tracking(start.path)
 	return w.walk(ctx, start, func(e Entry) error {
-		if e.Ignored {
+		if e.Ignored && !tracked(e) {
 			return fs.SkipDir
 		}
 		return visit(e)

@@ -54,14 +54,7 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 	}
 	w := open(t, files)
 	w.Excludes = w.Abs(".git/global")
-	git := func(args ...string) string {
-		cmd := exec.Command("git", append([]string{"-c", "core.excludesFile=" + w.Excludes}, args...)...)
-		cmd.Dir, cmd.Env = w.Root(), []string{"GIT_CONFIG_NOSYSTEM=1"}
-		out, err := cmd.Output()
-		must(t, err)
-		return string(out)
-	}
-	git("init", "-q")
+	runGit(t, w, "init", "-q")
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 50 {
 		rules := map[string]string{".git/info/exclude": randomRules(random), ".git/global": randomRules(random)}
@@ -69,7 +62,7 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 			rules[dir+".gitignore"] = randomRules(random)
 		}
 		put(t, w.Root(), rules)
-		want := strings.FieldsFunc(git("ls-files", "-z", "--others", "--exclude-standard"), func(r rune) bool { return r == 0 })
+		want := strings.FieldsFunc(runGit(t, w, "ls-files", "-z", "--others", "--exclude-standard"), func(r rune) bool { return r == 0 })
 		got := listed(t, w, ".")
 		for name := range files {
 			if kept := slices.Contains(want, name); slices.Contains(got, name) != kept || w.Ignored(name, false) == kept {
@@ -90,4 +83,32 @@ func randomRules(random *rand.Rand) (rules string) {
 		rules += pick("", "", "!") + pick("", "", "/") + strings.Join(parts, "/") + pick("", "", "/", "  ") + pick("\n", "\r\n")
 	}
 	return rules
+}
+
+func TestTrackedFilesAreListedThoughARuleIgnoresThem(t *testing.T) {
+	for _, format := range [][2]string{{"sha1", "2"}, {"sha1", "4"}, {"sha256", "2"}} {
+		w := open(t, map[string]string{
+			".gitignore": "*.log\nbuild\n", "a.log": "", "a.log.log": "", "b.log": "", "src/c.log": "", "src/d.log": "",
+			"build/deep/kept": "", "build/deep/made": "", "build/made": "", "build.txt": "", "src/build/made": "",
+		})
+		runGit(t, w, "init", "-q", "--object-format="+format[0])
+		runGit(t, w, "add", "-f", "a.log", "build.txt", "build/deep/kept")
+		runGit(t, w, "add", "-f", "--intent-to-add", "src/c.log")
+		runGit(t, w, "update-index", "--index-version="+format[1])
+		for dir, want := range map[string]string{".": ".gitignore a.log build.txt build/deep/kept src/c.log", "src": "src/c.log"} {
+			entries, err := w.List(t.Context(), dir, func(e Entry) bool { return !e.IsDir() })
+			must(t, err)
+			if !slices.EqualFunc(entries, strings.Fields(want), func(e Entry, path string) bool { return e.Path == path }) {
+				t.Errorf("%v: %s holds %v, want %s", format, dir, entries, want)
+			}
+		}
+	}
+}
+
+func runGit(t *testing.T, w *Workspace, args ...string) string {
+	cmd := exec.Command("git", append([]string{"-c", "core.excludesFile=" + w.Excludes}, args...)...)
+	cmd.Dir, cmd.Env = w.Root(), []string{"GIT_CONFIG_NOSYSTEM=1"}
+	out, err := cmd.Output()
+	must(t, err)
+	return string(out)
 }

@@ -14,11 +14,15 @@ import (
 	"belay/internal/disk"
 )
 
-var errOwner = errors.New("cannot keep the owner")
+var errIdentity = errors.New("cannot keep the owner or the attributes")
+
+// attributes are a file's extended attributes, by name.
+type attributes map[string][]byte
 
 // Write makes data the content of a file, all or nothing, and creates the
-// folders above it. It writes through links, and keeps the owner and group.
-// A zero mode keeps the file's own, or gives a new file the user's default.
+// folders above it. It writes through links, and keeps the owner, the group and
+// extended attributes. A zero mode keeps the file's own, or gives a new file the
+// user's default.
 func (w *Workspace) Write(path string, data []byte, mode fs.FileMode) error {
 	p, err := w.admit(path)
 	if err != nil {
@@ -57,7 +61,7 @@ func (w *Workspace) overwrite(p place, f *os.File, data []byte, mode fs.FileMode
 	if err == nil {
 		err = checkRegular(f, info, p.shown, w.secretFiles)
 	}
-	linked := err == nil && hardLinked(f, info)
+	linked, extended := err == nil && hardLinked(f, info), attributesOf(f)
 	// Windows cannot rename over an open file.
 	if err := errors.Join(err, f.Close()); err != nil {
 		return err
@@ -66,20 +70,20 @@ func (w *Workspace) overwrite(p place, f *os.File, data []byte, mode fs.FileMode
 		return writeInPlace(p, data, mode)
 	}
 	err = disk.Replace(p.root, p.name, func(temp *os.File) error {
-		if keepOwner(temp, info) != nil {
-			return errOwner
+		if keepOwner(temp, info) != nil || extended.giveTo(temp) != nil {
+			return errIdentity
 		}
 		_, err := temp.Write(data)
 		return errors.Join(err, temp.Chmod(cmp.Or(mode, info.Mode())))
 	})
-	if errors.Is(err, errOwner) {
+	if errors.Is(err, errIdentity) {
 		return writeInPlace(p, data, mode)
 	}
 	return err
 }
 
-// writeInPlace is for a file that a rename would part from its other names or
-// its owner. A backup lies beside it until the file is whole again.
+// writeInPlace is for a file that a rename would part from its other names, its
+// owner or its attributes. A backup lies beside it until the file is whole again.
 func writeInPlace(p place, data []byte, mode fs.FileMode) error {
 	f, err := p.root.OpenFile(p.name, os.O_RDWR|syscall.O_NONBLOCK, 0)
 	if err != nil {
