@@ -7,14 +7,13 @@ import (
 	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/model"
-	"belay/internal/session"
 	"belay/internal/tool/files"
 	"belay/internal/tool/history"
 	"belay/internal/tool/planning"
 )
 
 func (a *Agent) wireTools() error {
-	a.Tools.Add(files.Tools(files.Options{Workspace: a.Workspace.Unlisting(a.Gate.Unreadable), History: session.All[event.ToolResult](a.Session)})...)
+	a.Tools.Add(files.Tools(files.Options{Workspace: a.Workspace.Unlisting(a.Gate.Unreadable), Session: a.Session})...)
 	a.addCommandTools()
 	a.Tools.Add(a.Dispatcher.Discovery()...)
 	a.Tools.Add(planning.Tools(a.Session, a.asker())...)

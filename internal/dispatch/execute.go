@@ -24,7 +24,8 @@ func (d *Dispatcher) execute(ctx context.Context, c admitted) Outcome {
 		ran, result.Changed, err = d.run(ctx, c, limit)
 		result.Changed = append(result.Changed, ran.Changed...)
 		result.Text, result.Images, result.Failed = ran.Text, ran.Images, ran.Failed
-		result.Pinned, result.Diff, result.Reads, result.Denial = ran.Pinned, ran.Diff, ran.Reads, ran.Denial
+		result.Pinned, result.Diff, result.Denial = ran.Pinned, ran.Diff, ran.Denial
+		result.Reads, result.Wrote = ran.Reads, ran.Wrote
 		result.Millis, outcome.Final = time.Since(started).Milliseconds(), ran.Final && err == nil
 	}
 	// A program may have made the very secret file that it printed. For a command, the shell has looked.

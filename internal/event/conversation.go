@@ -112,7 +112,9 @@ type ToolResult struct {
 	// Denial is set when the gate refused the call.
 	Denial *Denial `json:"denial,omitempty"`
 	// Reads says which parts of which files Text shows.
-	Reads  []FileSpan `json:"reads,omitempty"`
+	Reads []FileSpan `json:"reads,omitempty"`
+	// Wrote has the files that the call left with a content that the model knows in full.
+	Wrote  []FileSpan `json:"wrote,omitempty"`
 	Millis int64      `json:"ms,omitempty"`
 }
 
@@ -122,7 +124,7 @@ type Denial struct {
 	Flag string `json:"flag,omitempty"`
 }
 
-// A FileSpan is a range of bytes that was read, and their SHA-256 in hex.
+// A FileSpan is a range of bytes of a file, and their SHA-256 in hex.
 type FileSpan struct {
 	Path   string `json:"path"`
 	Offset int64  `json:"offset"`

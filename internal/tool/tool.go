@@ -112,6 +112,7 @@ type Result struct {
 	Pinned bool
 	Diff   string
 	Reads  []event.FileSpan
+	Wrote  []event.FileSpan
 	Denial *event.Denial
 	// Changed lists the files that others changed for this call, under checkpoints of their own.
 	Changed []string

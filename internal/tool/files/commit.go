@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+
+	"belay/internal/event"
 )
 
 // commit writes all of the plan or none of it.
@@ -31,12 +33,17 @@ func (p *plan) commit() error {
 			return errors.Join(fmt.Errorf("%s could not be written: %w", c.path, err), p.takeBack(changes[:i], folders))
 		}
 	}
-	for _, c := range changes {
+	return nil
+}
+
+// known returns the files whose new content the model knows in full.
+func (p *plan) known() (files []event.FileSpan) {
+	for _, c := range p.changes {
 		if c.unseen == nil {
-			p.seen.wrote(c.path, c.after)
+			files = append(files, spanOf(c.path, 0, c.after))
 		}
 	}
-	return nil
+	return files
 }
 
 // asPlanned reports whether a file is still what the user approved a change to.

@@ -4,9 +4,8 @@ package files
 import (
 	"cmp"
 	"context"
-	"iter"
 
-	"belay/internal/event"
+	"belay/internal/session"
 	"belay/internal/tool"
 	"belay/internal/workspace"
 )
@@ -14,9 +13,9 @@ import (
 // Options is what the tools work on.
 type Options struct {
 	Workspace *workspace.Workspace
-	// History, if set, has the results of a resumed session, which tell what
-	// the model has read. It is not looked at until the first edit.
-	History iter.Seq2[int64, event.ToolResult]
+	// Session tells what the model has read and written, also before a resume.
+	// It is not looked at until the first edit.
+	Session *session.Session
 }
 
 // A toolbox is the state that the tools of one agent share.
@@ -28,7 +27,7 @@ type toolbox struct {
 // Tools returns the file tools. They remember what the model has read, so each
 // agent needs its own.
 func Tools(o Options) []tool.Tool {
-	t := toolbox{o.Workspace, &seen{spans: map[string][]event.FileSpan{}, history: o.History}}
+	t := toolbox{o.Workspace, &seen{session: o.Session}}
 	return []tool.Tool{
 		tool.New("read_file", "Read a text file or an image. A long file comes in parts.", 0, t.readFile),
 		tool.New("search_files", "Search the contents of files. Gives path:line:text. Skips git-ignored files.", 0, t.searchFiles),

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/session"
 	"belay/internal/tool"
 	"belay/internal/workspace"
 )
@@ -34,7 +35,7 @@ func newBench(t testing.TB, files map[string]string) *bench {
 
 func benchAt(t testing.TB, root string) *bench {
 	ws, err := workspace.Open(root)
-	b := &bench{t, ws, Tools(Options{Workspace: ws}), 2000}
+	b := &bench{t, ws, Tools(Options{Workspace: ws, Session: session.InMemory(nil)}), 2000}
 	b.must(err)
 	t.Cleanup(func() { b.must(ws.Close()) })
 	return b

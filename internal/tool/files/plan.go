@@ -126,7 +126,9 @@ func (p *plan) action() (tool.Action, error) {
 			if err := p.commit(); err != nil {
 				return tool.Result{}, err
 			}
-			return tool.Result{Text: p.report(), Diff: diff()}, nil
+			known := p.known()
+			p.seen.wrote(known)
+			return tool.Result{Text: p.report(), Diff: diff(), Wrote: known}, nil
 		},
 	}, nil
 }

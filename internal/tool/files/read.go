@@ -93,7 +93,7 @@ func (t toolbox) readUTF16(ctx context.Context, path string, want lineRange, roo
 }
 
 func (t toolbox) shown(p page, span event.FileSpan) tool.Result {
-	t.seen.add(span)
+	t.seen.read(span)
 	return tool.Result{Text: p.String(), Reads: []event.FileSpan{span}}
 }
 

@@ -6,21 +6,29 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"sync"
 
 	"belay/internal/event"
+	"belay/internal/session"
 	"belay/internal/tool/files/edit"
 )
 
 // seen is what the model knows of each file. It goes by content, so a new
 // time stamp means nothing, and a change under the same one is noticed.
 type seen struct {
-	mu       sync.Mutex
-	spans    map[string][]event.FileSpan
-	history  iter.Seq2[int64, event.ToolResult]
-	recalled sync.Once
+	session *session.Session
+
+	mu    sync.Mutex
+	spans map[string][]event.FileSpan // nil until the history is recalled
+	// fresh are the reads that are not yet in spans, in order.
+	fresh []read
+}
+
+// A read is a part of a file, and the reply that asked for it.
+type read struct {
+	event.FileSpan
+	reply int64
 }
 
 func spanOf(path string, offset int64, data []byte) event.FileSpan {
@@ -28,38 +36,65 @@ func spanOf(path string, offset int64, data []byte) event.FileSpan {
 	return event.FileSpan{Path: path, Offset: offset, Length: int64(len(data)), Sum: hex.EncodeToString(sum[:])}
 }
 
-func (s *seen) add(spans ...event.FileSpan) {
+func (s *seen) read(span event.FileSpan) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, span := range spans {
+	s.fresh = append(s.fresh, read{span, s.latestReply()})
+}
+
+// wrote records that the model knows all of some files, and forgets what they held.
+func (s *seen) wrote(files []event.FileSpan) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.learn(nil, files)
+	for _, file := range files {
+		s.fresh = slices.DeleteFunc(s.fresh, func(r read) bool { return r.Path == file.Path })
+	}
+}
+
+func (s *seen) learn(parts, wholes []event.FileSpan) {
+	for _, span := range parts {
 		others := slices.DeleteFunc(s.spans[span.Path], func(old event.FileSpan) bool {
 			return old.Offset == span.Offset && old.Length == span.Length
 		})
 		s.spans[span.Path] = append(others, span)
 	}
-}
-
-func (s *seen) recall() {
-	if s.history != nil {
-		for _, result := range s.history {
-			s.add(result.Reads...)
-		}
+	for _, file := range wholes {
+		s.spans[file.Path] = []event.FileSpan{file}
 	}
 }
 
-// wrote records that the model knows all of a file, which now holds data.
-func (s *seen) wrote(path string, data []byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.spans[path] = []event.FileSpan{spanOf(path, 0, data)}
+// latestReply is 0 when the calls are no model's.
+func (s *seen) latestReply() int64 {
+	_, seq := session.Latest[event.Reply](s.session)
+	return seq
+}
+
+// catchUp learns what the model had been shown when it wrote its latest reply.
+// What that reply itself reads does not count: its edits were written blind.
+func (s *seen) catchUp() {
+	latest := s.latestReply()
+	shown := func(seq int64) bool { return latest == 0 || seq < latest }
+	if s.spans == nil {
+		s.spans = map[string][]event.FileSpan{}
+		for seq, result := range session.All[event.ToolResult](s.session) {
+			if shown(seq) {
+				s.learn(result.Reads, result.Wrote)
+			}
+		}
+	}
+	for len(s.fresh) > 0 && shown(s.fresh[0].reply) {
+		s.learn([]event.FileSpan{s.fresh[0].FileSpan}, nil)
+		s.fresh = s.fresh[1:]
+	}
 }
 
 // check returns nil if the model has seen every byte of data, the content of
 // a file, and else says what it must read.
 func (s *seen) check(path string, data []byte) error {
-	s.recalled.Do(s.recall)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.catchUp()
 	spans := s.spans[path]
 	slices.SortFunc(spans, func(a, b event.FileSpan) int { return cmp.Compare(a.Offset, b.Offset) })
 	var known int64

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"strings"
@@ -132,5 +133,25 @@ func BenchmarkReplace(b *testing.B) {
 	files := newBench(b, map[string]string{"f": numbered(1, 1000) + "A\n"})
 	for from, to := "A", "B"; b.Loop(); from, to = to, from {
 		files.gives("replace_in_file", args{"path": "f", "old_string": from, "new_string": to}, "Edited f at line 1001.")
+	}
+}
+
+// BenchmarkLargePatch prepares and previews 300 hunks for a file of 11 MB.
+func BenchmarkLargePatch(b *testing.B) {
+	var text, patch strings.Builder
+	patch.WriteString("--- a/f\n+++ b/f\n")
+	line := func(n int) string { return fmt.Sprintf("    value%06d = compute(a, b, c) + 1\n", n) }
+	for n := 1; n <= 300_000; n++ {
+		if text.WriteString(line(n)); n%1000 == 0 {
+			fmt.Fprintf(&patch, "@@ -%d,2 +%[1]d,2 @@\n %s-%s+changed\n", n-1, line(n-1), line(n))
+		}
+	}
+	files := newBench(b, map[string]string{"f": text.String()})
+	for b.Loop() {
+		action, err := files.prepare("apply_patch", args{"patch": patch.String()})
+		files.must(err)
+		if hunks := strings.Count(action.Preview(), "\n+changed\n"); hunks != 300 {
+			b.Fatal(hunks, "hunks")
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -42,8 +43,16 @@ func (f *Finder) Find(quote string, from int) []Match { return f.find(quote, fro
 // FindLines is [Finder.Find] for a quotation that starts a line.
 func (f *Finder) FindLines(quote string, from int) []Match { return f.find(quote, from, true) }
 
+// NextLines returns the first of [Finder.FindLines] if it is exact, and reads no further.
+func (f *Finder) NextLines(quote string, from int) (Match, bool) {
+	for m := range f.exact().search(quote, from, true, false) {
+		return m, true
+	}
+	return Match{}, false
+}
+
 func (f *Finder) find(quote string, from int, startsLine bool) []Match {
-	if matches := f.exact().search(quote, from, startsLine, false); matches != nil {
+	if matches := slices.Collect(f.exact().search(quote, from, startsLine, false)); matches != nil {
 		return matches
 	}
 	if strings.TrimSpace(quote) == "" {
@@ -52,7 +61,7 @@ func (f *Finder) find(quote string, from int, startsLine bool) []Match {
 	// A blank at either end of the quotation can be ignored only as indentation
 	// or at the end of a line: " x" is not in "max".
 	indented, padded := quote != strings.TrimLeft(quote, blanks), quote != strings.TrimRight(quote, blanks)
-	matches := f.loose().search(quote, from, startsLine || indented, padded)
+	matches := slices.Collect(f.loose().search(quote, from, startsLine || indented, padded))
 	for i := range matches {
 		m := &matches[i]
 		if startsLine || indented {
@@ -120,26 +129,28 @@ func plain(r rune) rune {
 	return r
 }
 
-func (v view) search(quote string, from int, startsLine, endsLine bool) []Match {
+func (v view) search(quote string, from int, startsLine, endsLine bool) iter.Seq[Match] {
 	quote = fold(quote, v.loose).text
 	if v.origin != nil {
 		from, _ = slices.BinarySearch(v.origin, int32(from))
 	}
-	var matches []Match
-	for ; quote != "" && from < len(v.text) && len(matches) < maxMatches; from++ {
-		skip := strings.Index(v.text[from:], quote)
-		if skip < 0 {
-			break
-		}
-		from += skip
-		end := from + len(quote)
-		atStart := from == 0 || v.text[from-1] == '\n'
-		atEnd := end == len(v.text) || v.text[end] == '\n' || v.text[end-1] == '\n'
-		if (atStart || !startsLine) && (atEnd || !endsLine) {
-			matches = append(matches, v.match(from, end))
+	return func(yield func(Match) bool) {
+		for at, found := from, 0; quote != "" && at < len(v.text) && found < maxMatches; at++ {
+			skip := strings.Index(v.text[at:], quote)
+			if skip < 0 {
+				return
+			}
+			at += skip
+			end := at + len(quote)
+			atStart := at == 0 || v.text[at-1] == '\n'
+			atEnd := end == len(v.text) || v.text[end] == '\n' || v.text[end-1] == '\n'
+			if (atStart || !startsLine) && (atEnd || !endsLine) {
+				if found++; !yield(v.match(at, end)) {
+					return
+				}
+			}
 		}
 	}
-	return matches
 }
 
 // match maps a range of the view back to its source.

@@ -28,6 +28,8 @@ type splice struct {
 type placer struct {
 	*edit.Finder
 	text string
+	// starts has the offset of each line, and then the end of the text.
+	starts []int
 	// cursor is where the last hunk ended, and drift how far its number was off.
 	cursor, drift int
 }
@@ -39,7 +41,10 @@ func Apply(text string, hunks []Hunk) (string, error) {
 	if unended {
 		text += edit.EndNear(text, len(text))
 	}
-	p := &placer{Finder: edit.NewFinder(text), text: text}
+	p := &placer{Finder: edit.NewFinder(text), text: text, starts: []int{0}}
+	for line := range strings.Lines(text) {
+		p.starts = append(p.starts, p.starts[len(p.starts)-1]+len(line))
+	}
 	var splices []splice
 	for i, h := range hunks {
 		if isUnended(h.Old) || isUnended(h.New) {
@@ -89,7 +94,8 @@ func (p *placer) splice(h Hunk) (splice, error) {
 	}
 	p.cursor = m.End
 	if h.Numbered && h.Old != "" {
-		p.drift = edit.LineAt(p.text, m.Start) - h.Line
+		above, _ := slices.BinarySearch(p.starts, m.Start)
+		p.drift = above + 1 - h.Line
 	}
 	text, err := p.Rewrite(m, h.Old, h.New)
 	return splice{m, text}, err
@@ -103,10 +109,21 @@ func (p *placer) place(h Hunk) (edit.Match, error) {
 		at, err := p.insertion(h, from, anchored)
 		return edit.Match{Start: at, End: at}, err
 	}
+	ordered := anchored || from > 0 && !h.Numbered && len(h.Anchors) == 0
+	claimed := p.lineStart(h.Line + p.drift)
+	// A hunk that is just where it should be needs no search of the rest.
+	if !h.AtEnd && ordered {
+		if m, ok := p.NextLines(h.Old, from); ok {
+			return m, nil
+		}
+	} else if !h.AtEnd && h.Numbered && claimed >= from {
+		if m, ok := p.NextLines(h.Old, claimed); ok && m.Start == claimed {
+			return m, nil
+		}
+	}
 	matches := p.FindLines(h.Old, from)
-	ordered := len(matches) > 0 && (anchored || from > 0 && !h.Numbered && len(h.Anchors) == 0)
 	if len(matches) == 0 {
-		matches = p.FindLines(h.Old, 0)
+		matches, ordered = p.FindLines(h.Old, 0), false
 	}
 	if len(matches) == 0 {
 		return edit.Match{}, p.Miss(h.Old)
@@ -117,7 +134,6 @@ func (p *placer) place(h Hunk) (edit.Match, error) {
 	if len(matches) == 1 || ordered {
 		return matches[0], nil
 	}
-	claimed := p.lineStart(h.Line + p.drift)
 	if i := slices.IndexFunc(matches, func(m edit.Match) bool { return m.Start == claimed }); h.Numbered && i >= 0 {
 		return matches[i], nil
 	}
@@ -162,9 +178,5 @@ func (p *placer) insertion(h Hunk, from int, anchored bool) (int, error) {
 
 // lineStart returns the offset of a line, or the end of the text.
 func (p *placer) lineStart(line int) int {
-	at := 0
-	for ; line > 1 && at < len(p.text); line-- {
-		at += strings.IndexByte(p.text[at:], '\n') + 1
-	}
-	return at
+	return p.starts[min(max(line, 1), len(p.starts))-1]
 }
