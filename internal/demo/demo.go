@@ -20,7 +20,7 @@ const (
 	// Task is what the agent is asked.
 	Task = "The test in this project fails. Find the bug, fix it, and run the test again."
 	// Check is the command that passes once the bug is fixed.
-	Check = "go test ./..."
+	Check = "sh test.sh"
 )
 
 // Create writes the sample project into an empty folder.
@@ -44,10 +44,10 @@ func (Scripted) Info(context.Context) model.Info {
 func (s Scripted) Stream(ctx context.Context, req model.Request, _ event.Sink) (event.Reply, error) {
 	script := []event.Reply{
 		step("First, the failure.", "1", "run_shell", `{"command":"`+Check+`"}`),
-		step("The mean is too low, so the sum must be.", "2", "read_file", `{"path":"stats.go"}`),
-		step("The loop starts at 1 and skips the first value.", "3", "replace_in_file", `{"path":"stats.go","old_string":"i := 1","new_string":"i := 0"}`),
+		step("The mean is too low, so the sum must be.", "2", "read_file", `{"path":"stats.sh"}`),
+		step("Each value replaces the sum, and should be added to it.", "3", "replace_in_file", `{"path":"stats.sh","old_string":"sum=$value","new_string":"sum=$((sum + value))"}`),
 		step("Now the test again.", "4", "run_shell", `{"command":"`+Check+`"}`),
-		{Text: "Mean skipped the first value. Its loop now starts at 0."},
+		{Text: "mean kept only the last value. It now adds them all up."},
 	}
 	for _, message := range req.Messages {
 		if message.Role == model.Assistant && len(script) > 1 {
