@@ -120,6 +120,7 @@ func Open(host Host, options Options) (*Project, error) {
 		return nil, errors.Join(err, p.Close())
 	}
 	p.openRouter()
+	p.Local = proc.NewLocal(secret.CleanEnv(p.envWithoutModelKeys())) // only the settings can name them all
 	return p, nil
 }
 

@@ -12,7 +12,7 @@ import (
 
 // addCommandTools registers the shell, and the git tools that run through it.
 func (a *Agent) addCommandTools() {
-	outside := proc.NewLocal(a.Host.Env)
+	outside := proc.NewLocal(a.envWithoutModelKeys())
 	a.onClose(outside.Close)
 	a.Shell = shell.New(shell.Options{
 		Runner: a.shellRunner(a.Gate), Outside: a.lending(outside), Reconsider: a.reconsider,
