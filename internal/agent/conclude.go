@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"belay/internal/event"
+	"belay/internal/model/textcalls"
+	"belay/internal/session"
 )
 
 // How often a model that stopped is sent back to work, for each reason.
@@ -16,6 +18,9 @@ const (
 
 // hookSource marks what a hook told a model that had stopped.
 const hookSource = "hook"
+
+// strayCall names the nudge for a call written into prose.
+const strayCall = "call as text"
 
 // conclude decides whether a reply without calls ends the turn.
 func (t *turn) conclude(ctx context.Context, reply event.Reply) (done bool, err error) {
@@ -28,6 +33,8 @@ func (t *turn) conclude(ctx context.Context, reply event.Reply) (done bool, err 
 		}
 		return true, limitf("the model's output limit cut its reply off %d times", maxContinuations+1)
 	case t.deliverSteering(ctx):
+		return false, nil
+	case t.straysFromCalls(reply):
 		return false, nil
 	case t.progress.lacked != "":
 		return true, stop{event.Denied, fmt.Sprintf("the run ended on a denial; to allow it, add %s", t.progress.lacked)}
@@ -50,6 +57,20 @@ func (t *turn) sentBack(ctx context.Context) bool {
 			return true
 		}
 	}
+	return false
+}
+
+// straysFromCalls sends a model back that wrote a call into its prose. If it does
+// so again, the call was a quotation or the model cannot do better, and the user is told.
+func (t *turn) straysFromCalls(reply event.Reply) bool {
+	prefix, _ := session.Latest[event.Prefix](t.Session)
+	if !textcalls.Stray(reply.Text, prefix.Tools) {
+		return false
+	}
+	if t.nudge(strayCall, 1, "Your reply holds a tool call written as text, which was not run. If you meant it, send the call alone, with no other text. If not, give your answer again.") {
+		return true
+	}
+	t.Session.Emit(event.Warnf(`the answer holds a tool call written as text, which was not run; if the model cannot make real calls, set "textTools" for it`))
 	return false
 }
 

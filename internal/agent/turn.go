@@ -123,6 +123,7 @@ func (t *turn) perform(ctx context.Context, calls []event.Call) (done bool, err 
 	if err != nil {
 		return false, err
 	}
+	delete(t.nudges, strayCall) // the model can make calls, so its next slip is worth a word too
 	for _, outcome := range outcomes {
 		if outcome.Final {
 			t.answer = outcome.Result.Text

@@ -48,11 +48,16 @@ func (f *filter) showProse(text string) {
 	}
 	end := len(unshown)
 	for i := range len(unshown) {
-		if rest := unshown[i:]; rest[0] == '<' {
-			if f.holding = startsCall(rest); f.holding || mayStartCall(rest) {
-				end = i
-				break
-			}
+		rest, undecided := unshown[i:], false
+		if rest[0] == '<' {
+			f.holding, undecided = startsCall(rest), mayStartCall(rest)
+		} else if opensBlock(text, f.shown+i) {
+			inside := skipFence(rest)
+			f.holding, undecided = strings.HasPrefix(inside, "{"), inside == "" || strings.HasPrefix(fence, rest)
+		}
+		if f.holding || undecided {
+			end = i
+			break
 		}
 	}
 	f.show(strings.TrimRight(unshown[:end], space))

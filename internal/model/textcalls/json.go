@@ -43,6 +43,32 @@ func parseUntagged(text string, tools []event.ToolSpec) (calls []event.Call) {
 	return calls
 }
 
+// parseAmidProse finds the first JSON call of a known tool that has lines of its
+// own, bare or fenced. Small models write their calls so, whatever they are told.
+func parseAmidProse(text string, tools []event.ToolSpec) (prose string, calls []event.Call) {
+	for i, tried := 0, 0; i < len(text) && tried < maxCalls; i++ {
+		if !opensBlock(text, i) || !strings.HasPrefix(skipFence(text[i:]), "{") {
+			continue
+		}
+		tried++
+		object, rest := cutObject(skipFence(text[i:]))
+		beside, _, _ := strings.Cut(rest, "\n")
+		if calls := parseUntagged(object, tools); calls != nil && strings.Trim(beside, space+"`") == "" {
+			return strings.TrimRight(text[:i], space), calls
+		}
+	}
+	return text, nil
+}
+
+// opensBlock reports whether a brace or a backtick at i is the first thing on its line.
+func opensBlock(text string, i int) bool {
+	if text[i] != '{' && text[i] != '`' {
+		return false
+	}
+	before := strings.TrimRight(text[:i], " \t")
+	return before == "" || before[len(before)-1] == '\n'
+}
+
 // cutObject returns the object that text starts with as valid JSON, or "" if
 // it has none. It forgives raw line breaks in strings, comments and trailing commas.
 func cutObject(text string) (object, rest string) {

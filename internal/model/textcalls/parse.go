@@ -30,7 +30,7 @@ func parse(text string, tools []event.ToolSpec, whole bool) (prose string, calls
 	}
 	start := indexCall(text)
 	if start < 0 {
-		return text, nil
+		return parseAmidProse(text, tools)
 	}
 	for rest := text[start:]; len(calls) < maxCalls; {
 		call, after, closed := parseTagged(rest, tools)

@@ -6,6 +6,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 
 	"belay/internal/event"
@@ -52,6 +53,16 @@ func Recover(reply *event.Reply, tools []event.ToolSpec) bool {
 	}
 	reply.Text, reply.Calls = "", calls
 	return true
+}
+
+// Stray reports whether a reply's text holds a call of one of tools. Beside prose,
+// such a call may be a quotation, so [Recover] leaves it alone.
+func Stray(text string, tools []event.ToolSpec) bool {
+	_, calls := parse(text, tools, true)
+	return slices.ContainsFunc(calls, func(call event.Call) bool {
+		_, known := findTool(tools, call.Name)
+		return known
+	})
 }
 
 func describe(prefix event.Prefix) string {

@@ -81,6 +81,8 @@ var shapes = []struct{ text, prose, calls string }{
 	{"First.\n\n" + tagged + "\n" + tagged + "\nDone!", "First.", once + once},
 	{tagged + `<tool_result name="write">made up</tool_result>` + tagged, "", once},
 	{"<tool_call>" + bare, "", once},
+	{"I will write.\n\n```json\n" + bare + "\n```\nThat gives:\n" + bare, "I will write.", once},
+	{"Given\n{\"n\": 1}\nI do this:\n  " + bare, "Given\n{\"n\": 1}\nI do this:", once},
 	{"<tool_call>```json\n" + bare + "\n```</tool_call>", "", once},
 	{"```xml\n" + tagged + "\n```", "", once},
 	{" " + bare + "\n" + bare, "", once + once},
@@ -105,6 +107,7 @@ var shapes = []struct{ text, prose, calls string }{
 var answers = []string{
 	"Use a <tool_call> tag if a < b.\n", "Ends with <tool_", "```go\nfunc f() {}\n```", "[1] A note.", "",
 	`{"name":"Ada","arguments":{}}`, `{"name":"write"}`, bare + " is how to call it.", "Like this: " + bare,
+	"It is:\n```json\n{\"name\":\"Ada\",\"arguments\":{}}\n```\n", "Say\n`" + bare + "`",
 	`{"name":"write","description":"Writes.","parameters":{}}`,
 }
 
