@@ -14,6 +14,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
+	"belay/internal/proc"
 	"belay/internal/testkit"
 )
 
@@ -52,5 +53,22 @@ func TestLoginOnATerminalHidesTheKey(t *testing.T) {
 	must(t, err)
 	if strings.Contains(string(shown), key) || !strings.Contains(string(saved), key) {
 		t.Errorf("the screen shows %q and the file holds %q", shown, saved)
+	}
+}
+
+func TestLoginOffersAMenuOfProviders(t *testing.T) {
+	t.Parallel()
+	for choice, provider := range map[string]string{"": "anthropic", "2": "openai", "groq": "groq"} {
+		b := newBench(t, "")
+		b.run("config", "set", "providers."+provider+".baseUrl", proc.Env(b.env).Get("BELAY_BASE_URL"))
+		// Should the menu pick another provider, the scripted model is all that it reaches.
+		b.env = append(b.env, "HTTPS_PROXY="+proc.Env(b.env).Get("BELAY_BASE_URL"), "BELAY_BASE_URL=")
+		s := b.onScreen(b.belay("login"), 200, 24)
+		s.await("1  anthropic", "Provider [1]:")
+		s.say(choice, "Key for")
+		s.say("made-up-0123456789", "Logged in to "+provider)
+		if status := s.wait(); status != 0 || !strings.Contains(b.run("whoami"), "auth.json") {
+			t.Errorf("%q: status %d:\n%s", choice, status, s.text())
+		}
 	}
 }

@@ -172,3 +172,34 @@ func TestFirstRequestStaysSmall(t *testing.T) {
 		t.Errorf("the first request has %d bytes, and 6500 is the budget:\n%s", len(r.Body), r.Body)
 	}
 }
+
+func TestAPatchThatAKillCutShortIsReportedAndUndone(t *testing.T) {
+	t.Parallel()
+	const files = 60
+	patch := ""
+	for _, name := range numbered("f%d", files) {
+		patch += `*** Update File: ` + name + `\n-old\n+new\n`
+	}
+	b := newBench(t, `call apply_patch {"patch":"`+patch+`"}`+"\nsay done\nhang\nwhen go on\nsay ok")
+	for _, name := range numbered("f%d", files) {
+		b.write(name, "old\n")
+	}
+	cmd := b.belay("run", "patch them", "--allow-write")
+	must(t, cmd.Start())
+	for deadline := time.Now().Add(time.Minute); b.read("f3") == "old\n" && time.Now().Before(deadline); {
+		time.Sleep(100 * time.Microsecond)
+	}
+	must(t, cmd.Process.Kill())
+	_ = cmd.Wait()
+	finished := b.read(fmt.Sprint("f", files-1)) == "new\n"
+
+	b.run("undo")
+	for _, name := range numbered("f%d", files) {
+		if got := b.read(name); got != "old\n" {
+			t.Errorf("%s holds %q", name, got)
+		}
+	}
+	if b.run("run", "-c", "last", "go on"); !finished {
+		b.sent("Interrupted while it ran")
+	}
+}

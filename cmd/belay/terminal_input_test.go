@@ -160,3 +160,16 @@ func TestTerminalRunsTheUsersOwnCommand(t *testing.T) {
 	s.say("and?", "noted")
 	b.sent("The user ran: echo $((6*7)); exit 3\n42")
 }
+
+func TestACommandCannotReachTheUsersTerminal(t *testing.T) {
+	t.Parallel()
+	for _, flags := range [][]string{nil, {"--sandbox", "off"}} {
+		b := newBench(t, `call run_shell {"command":"echo scribble-$((40+2)) >/dev/tty; read x </dev/tty || echo no-terminal-$((40+2))"}`+"\nsay done")
+		s := b.onScreen(b.belay(append([]string{"run", "go", "--allow-shell"}, flags...)...), 80, 24)
+		if status := s.wait(); status != 0 {
+			t.Errorf("%v: status %d:\n%s", flags, status, s.text())
+		}
+		s.lacks("scribble-42")
+		b.sent("no-terminal-42")
+	}
+}
