@@ -75,8 +75,13 @@ func NewServer(extra int) *sdk.Server {
 
 // mark adds a line to a file, so that a test can count the calls.
 func mark(path string) error {
-	before, _ := os.ReadFile(path)
-	return os.WriteFile(path, append(before, "called\n"...), 0o600)
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = file.WriteString("called\n")
+	return err
 }
 
 func addReadables(s *sdk.Server) {
