@@ -85,6 +85,15 @@ func TestWorkflowExecPreviewsTheDraftAndRunsIt(t *testing.T) {
 	s.lacks("draft ·")
 }
 
+func TestPlainModeReportsAWorkflowInLines(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "when You are step\nsay plain")
+	b.write("trio.json", threeSteps)
+	s := b.onScreen(b.belay("--trust", "--plain"), 80, 24)
+	s.await("\n>")
+	s.say("/workflow run trio.json", "done    look#2 Be waiting", "retry: skipped", ": finished,")
+}
+
 func TestSpecApproveAndReviewShareAFolder(t *testing.T) {
 	t.Parallel()
 	review, _, _ := strings.Cut(modelOf(t, "bundled_review"), "when step find#0")

@@ -78,8 +78,8 @@ type Options struct {
 	// Guest is set when the agent works for someone who is not this machine's
 	// user. No answer of theirs opens the sandbox or lends the user's credentials.
 	Guest bool
-	// ShowWorkflow lets a client follow and steer a conversation's runs. It adds
-	// to the run's subscribers, and end is told the result, which may be zero.
+	// ShowWorkflow lets a client follow and steer a conversation's runs. It sets
+	// the run's subscribers and controls, and end is told the result, which may be zero.
 	ShowWorkflow func(*WorkflowRun) (end func(workflow.Aggregate))
 }
 

@@ -199,7 +199,7 @@ func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *s
 	}
 	result, err := a.inFolder(ctx, run, journal.ID, func() (workflow.Aggregate, error) { return engine.Run(ctx, run.Workflow, run.Args, journal) })
 	if err == nil && run.FileReport && result.Report != "" {
-		err = a.fileReport(ctx, strings.TrimPrefix(title, "workflow "), result)
+		err = a.fileReport(ctx, run.Text, result)
 	}
 	return result, err
 }

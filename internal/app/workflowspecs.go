@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"belay/internal/dispatch"
@@ -103,19 +104,21 @@ func (a *Agent) keep(ctx context.Context, path string, data []byte) error {
 	return errors.Join(err, unrecorded)
 }
 
-// fileReport saves a run's report as review.md: in the current folder, or else in a new one.
-func (a *Agent) fileReport(ctx context.Context, title string, result workflow.Aggregate) error {
+// fileReport saves a run's report as review.md: in the current folder, unless the run had a subject of its own.
+func (a *Agent) fileReport(ctx context.Context, subject string, result workflow.Aggregate) error {
 	f, none := a.Specs().Get("")
-	if none != nil {
-		title = a.Masker.Mask(title)
+	apart := none != nil || subject != ""
+	if apart {
+		title := a.Masker.Mask(strings.TrimSpace(result.Name + " " + subject))
 		f = specs.Folder{Meta: specs.Meta{Slug: a.Specs().SlugFor(result.Name, title), Title: title, Kind: result.Name}}
+		f.CreatedAt = a.Specs().Read(f.Slug).CreatedAt
 	}
 	review, meta := f.Path(specs.ReviewFile), f.Path(specs.MetaFile)
 	err := a.mayKeep(ctx, review, meta)
 	if err == nil {
 		err = a.keep(ctx, review, []byte(result.Report+"\n"))
 	}
-	if err == nil && none != nil {
+	if err == nil && apart {
 		err = a.keep(ctx, meta, f.With(result.Conclusion(), time.Now()))
 	}
 	if err == nil {

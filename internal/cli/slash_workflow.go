@@ -112,6 +112,8 @@ func runAndFollow(ctx context.Context, c *tui.Console, run app.WorkflowRun) erro
 		c.Notef("Read or edit the files in %s. /approve then goes on.", f.Path(""))
 	case result.Status == event.RunWaiting:
 		c.Notef("/workflow approve %s goes on.", result.Run)
+	case result.Status == event.RunAborted && ctx.Err() != nil:
+		c.Notef("What was done is kept, and /workflow resume %s goes on from there.", result.Run)
 	case result.Status != event.RunFinished:
 		c.Notef("Stopped short: %s. /workflow resume %s goes on from there.", result.Reason, result.Run)
 	}

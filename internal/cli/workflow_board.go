@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"belay/internal/app"
+	"belay/internal/event"
 	"belay/internal/tui"
 	"belay/internal/workflow"
 )
@@ -23,7 +24,9 @@ func (c *cli) runOnBoard(ctx context.Context, p *app.Project, run app.WorkflowRu
 			end := console.ShowWorkflow(&run)
 			result, err = p.RunWorkflow(ctx, run)
 			end(result)
-			cancelled = ctx.Err() != nil
+			if cancelled = result.Status == event.RunAborted && ctx.Err() != nil; cancelled {
+				result.Reason = "the run was aborted"
+			}
 			return context.Canceled // which leaves the interface without a word
 		},
 	})

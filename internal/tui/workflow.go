@@ -21,12 +21,12 @@ func (s *screen) workflowDraft() Pane {
 // ShowWorkflow draws the board of a run, and lets the user reach into it, until
 // end leaves its summary in the scrollback. Ctrl-O then shows every result.
 func (c *Console) ShowWorkflow(run *app.WorkflowRun) (end func(workflow.Aggregate)) {
-	const aroundBoard = 9 // the lines of the call, the progress, the draft and the status
+	const aroundBoard = 11 // the lines of the call, the progress, the draft and the status, and room to print above
 	s := c.screen
 	run.Controls = &workflow.Controls{}
 	board := &runboard.Board{Controls: run.Controls, Now: time.Now, Height: func() int {
 		if s.Bare && s.dialog() == nil {
-			return s.height - 3
+			return s.height - 5
 		}
 		return s.height - aroundBoard
 	}}
@@ -48,12 +48,7 @@ func (c *Console) ShowWorkflow(run *app.WorkflowRun) (end func(workflow.Aggregat
 		}
 		s.inbox.post(func() { board.Apply(e) })
 	}
-	watch := run.Watch
-	run.Watch = func(step string, e event.Event) {
-		if s.inbox.post(func() { board.Watch(step, e) }); watch != nil {
-			watch(step, e)
-		}
-	}
+	run.Watch = func(step string, e event.Event) { s.inbox.post(func() { board.Watch(step, e) }) }
 	hide := c.Show(board)
 	return func(result workflow.Aggregate) {
 		stop()
@@ -63,7 +58,7 @@ func (c *Console) ShowWorkflow(run *app.WorkflowRun) (end func(workflow.Aggregat
 		all, _ := json.Marshal(result) // it was stored as JSON
 		details := workflow.Readable(all)
 		s.inbox.post(func() {
-			s.transcript.Print(board.Summary(s.width)...)
+			s.transcript.Block(board.Summary(s.width)...)
 			s.transcript.Keep(transcript.Fold{Title: "workflow " + result.Name, Text: details})
 		})
 	}

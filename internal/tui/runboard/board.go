@@ -49,6 +49,12 @@ func (b *Board) Apply(e event.Event) {
 		b.logs.begin(body.ID)
 	case event.StepEnded:
 		b.logs.end(body.ID)
+	case event.ToolStarted: // a command is a call that its step's id names
+		b.logs.add(body.CallID, body)
+	case event.ToolOutput:
+		b.logs.add(body.CallID, body)
+	case event.ToolResult:
+		b.logs.add(body.CallID, body)
 	}
 }
 
@@ -144,7 +150,7 @@ func (b *Board) Key(name string) bool {
 		b.scroll += scrollStep
 	case name == "alt+down":
 		b.scroll = max(b.scroll-scrollStep, 0)
-	case name == "s" && step.Status == workflow.Working && step.Child != "":
+	case name == "s" && step.Status == workflow.Working && step.Model != "":
 		b.Steer(step.ID)
 	case name == "x" && (step.Status == workflow.Working || step.Status == workflow.Queued):
 		b.Controls.Abort(step.ID)

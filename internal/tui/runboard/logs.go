@@ -77,7 +77,7 @@ func (l *logs) lines(step string, width int, expanded bool) []styled.Line {
 func (d *drawing) add(body event.Body) {
 	switch b := body.(type) {
 	case event.UserMessage:
-		d.live.Note(styled.Strong, "› "+b.Text)
+		d.live.Note(styled.Faint|styled.Italic, "› "+b.Text)
 	case event.TurnEnded:
 		if b.Outcome != event.Done {
 			d.live.Note(styled.Warn, b.Reason)

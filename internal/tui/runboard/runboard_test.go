@@ -43,22 +43,43 @@ func TestADraftGrowsWithEachByte(t *testing.T) {
 	}
 }
 
-func TestALargeRunFitsTheScreenAndKeepsItsFocusInView(t *testing.T) {
-	now := time.Now()
-	b := &Board{Controls: &workflow.Controls{}, Height: func() int { return 15 }, Now: func() time.Time { return now }}
+func TestARunOfValuesAloneHasOnlyItsHead(t *testing.T) {
+	b := &Board{Height: func() int { return 0 }, Now: time.Now}
+	b.Apply(event.Event{Session: "run", Body: event.WorkflowStarted{Name: "w", Phases: []event.PhaseOutline{{ID: "v", Kind: "value"}}}})
+	if b.Key("down"); len(b.View(40)) != 2 || len(b.Summary(40)) != 1 {
+		t.Errorf("it shows:\n%s", text(b.View(40)))
+	}
+}
+
+// halfway returns the board of a fan-out in which the middle step works.
+func halfway(items int, now *time.Time) *Board {
+	b := &Board{Controls: &workflow.Controls{}, Height: func() int { return 15 }, Now: func() time.Time { return *now }}
 	var steps []event.StepOutline
-	for i := range 1000 {
+	for i := range items {
 		steps = append(steps, event.StepOutline{ID: fmt.Sprint("p#", i), Summary: fmt.Sprint("item ", i)})
 	}
-	apply := func(body event.Body) { b.Apply(event.Event{Session: "run", Time: now, Body: body}) }
+	apply := func(body event.Body) { b.Apply(event.Event{Session: "run", Time: *now, Body: body}) }
 	apply(event.WorkflowStarted{Name: "w", Phases: []event.PhaseOutline{{ID: "p", Kind: "fanout"}}})
 	apply(event.PhaseStarted{ID: "p", Steps: steps})
-	for i, step := range steps[:501] {
+	for i, step := range steps[:items/2+1] {
 		apply(event.StepStarted{ID: step.ID, Child: "child"})
-		if b.Watch(step.ID, event.Event{Body: event.UserMessage{Text: "top\n" + strings.Repeat("line\n", 30)}}); i < 500 {
+		if b.Watch(step.ID, event.Event{Body: event.UserMessage{Text: "top\n" + strings.Repeat("line\n", 30)}}); i < items/2 {
 			apply(event.StepEnded{ID: step.ID})
 		}
 	}
+	return b
+}
+
+func BenchmarkViewOfTenThousandSteps(b *testing.B) {
+	board := halfway(10_000, new(time.Now()))
+	for b.Loop() {
+		board.View(80)
+	}
+}
+
+func TestALargeRunFitsTheScreenAndKeepsItsFocusInView(t *testing.T) {
+	now := time.Now()
+	b := halfway(1000, &now)
 	shows := func(want string, keys ...string) {
 		t.Helper()
 		for _, key := range keys {
@@ -72,6 +93,7 @@ func TestALargeRunFitsTheScreenAndKeepsItsFocusInView(t *testing.T) {
 		t.Error("a letter was taken from the draft")
 	}
 	shows("❯   ○ item 999", "up")
+	shows("p · 500/1000 done")
 	shows("belay sessions show child", "tab")
 	b.focus = "p#500"
 	shows("› top", strings.Fields(strings.Repeat("alt+up ", 20))...)

@@ -16,7 +16,7 @@ import (
 const (
 	scrollStep = 3
 	// summaryLines bounds what a run that has ended leaves in the scrollback.
-	summaryLines = 40
+	summaryLines = 30
 )
 
 // View returns the live board, within its height.
@@ -28,16 +28,17 @@ func (b *Board) View(width int) []styled.Line {
 	room := max(b.Height()-len(head)-1, 3)
 	step := b.state.Step(b.focus)
 	if step.ID == "" {
-		return slices.Concat(head, b.window(room), []styled.Line{b.keys()})
+		return slices.Concat(head, b.window(b.rows(), room), []styled.Line{b.keys()})
 	}
-	rows := b.window(max(room*2/5, 3))
+	rows := b.window(b.rows(), max(room*3/5, 4))
 	return slices.Concat(head, rows, b.transcript(step, width, room-len(rows)), []styled.Line{b.keys()})
 }
 
-// Summary returns the board of a run that has ended, with only the phases open that went wrong.
+// Summary returns the board of a run that has ended, with only the steps that were dropped.
 func (b *Board) Summary(width int) (lines []styled.Line) {
 	b.focus, b.opened, b.expanded = "", nil, false
-	for _, line := range slices.Concat(b.head(), b.window(summaryLines)) {
+	rows := slices.DeleteFunc(b.rows(), func(r row) bool { return r.step != nil && r.step.Failure == nil })
+	for _, line := range slices.Concat(b.head(), b.window(rows, summaryLines)) {
 		lines = append(lines, line.Clip(width))
 	}
 	return lines
@@ -66,28 +67,33 @@ func (b *Board) head() []styled.Line {
 	return lines
 }
 
-// window draws the rows that fit around the focus, or else around the first step at work.
-func (b *Board) window(height int) (lines []styled.Line) {
-	rows := b.rows()
+// window draws the rows that fit around the focus, or else around the first step at work. It keeps their phase in view.
+func (b *Board) window(rows []row, height int) (lines []styled.Line) {
+	if len(rows) == 0 {
+		return nil
+	}
 	at := slices.IndexFunc(rows, func(r row) bool { return r.id() == b.focus })
 	if at < 0 {
-		at = max(slices.IndexFunc(rows, func(r row) bool {
-			return r.step != nil && (r.step.Status == workflow.Working || r.step.Status == workflow.Dropped && b.state.Status != workflow.Running)
-		}), 0)
+		at = max(slices.IndexFunc(rows, func(r row) bool { return r.step != nil && r.step.Status == workflow.Working }), 0)
 	}
-	lines = b.draw(rows[at])
 	from, to := at, at+1
+	fits := func(r row) bool { return len(lines)+len(b.draw(r))+2 <= height } // with the phase, and the count of the rest
+	lines = b.draw(rows[at])
 	for grew := true; grew; {
 		grew = false
-		if to < len(rows) && len(lines)+len(b.draw(rows[to])) < height {
+		if to < len(rows) && fits(rows[to]) {
 			lines, to, grew = append(lines, b.draw(rows[to])...), to+1, true
 		}
-		if from > 0 && len(lines)+len(b.draw(rows[from-1])) < height {
+		if from > 0 && fits(rows[from-1]) {
 			lines, from, grew = append(b.draw(rows[from-1]), lines...), from-1, true
 		}
 	}
-	if from > 0 || to < len(rows) {
-		lines = append(lines, styled.New(styled.Faint, fmt.Sprintf("  … %d more above, %d below", from, len(rows)-to)))
+	hidden := from + len(rows) - to
+	if first := rows[from]; first.step != nil {
+		lines, hidden = append(b.draw(row{phase: first.phase}), lines...), hidden-1
+	}
+	if hidden > 0 {
+		lines = append(lines, styled.New(styled.Faint, fmt.Sprintf("  … %d more", hidden)))
 	}
 	return lines
 }
@@ -164,7 +170,7 @@ func (b *Board) transcript(step *workflow.StepState, width, height int) []styled
 	case step.Child != "":
 		all = []styled.Line{styled.New(styled.Faint, "'belay sessions show "+step.Child+"' prints its transcript.")}
 	default:
-		all = []styled.Line{styled.New(styled.Faint, "No agent has worked on this step in this attempt.")}
+		all = []styled.Line{styled.New(styled.Faint, "It has no transcript in this attempt.")}
 	}
 	height = max(height-1, 1)
 	b.scroll = min(b.scroll, max(len(all)-height, 0))

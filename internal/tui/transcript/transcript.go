@@ -77,6 +77,13 @@ func (t *Transcript) put(kind block, lines ...styled.Line) {
 // Print adds lines as they are.
 func (t *Transcript) Print(lines ...styled.Line) { t.put(notes, lines...) }
 
+// Block adds lines as they are, set apart from all around them.
+func (t *Transcript) Block(lines ...styled.Line) {
+	t.end()
+	t.Print(lines...)
+	t.end()
+}
+
 // Note adds belay's own words, wrapped.
 func (t *Transcript) Note(tone styled.Tone, text string) {
 	for _, line := range styled.Split(tone, text) {
