@@ -113,7 +113,7 @@ func (c *cli) database(flag string) (location string, local bool, err error) {
 		return server.LocalDatabase(home), true, err
 	case runs.IsPostgres(location):
 		return location, false, nil
-	case strings.Contains(location, "://") || strings.Contains(location, "="):
+	case strings.Contains(location, "://") || strings.Contains(location, "host=") || strings.Contains(location, "dbname="):
 		return "", false, app.Usagef("--database takes a postgres:// URL, or the path of an SQLite file")
 	}
 	return c.host.Abs(location), false, nil
