@@ -124,11 +124,13 @@ func TestHostedCommandsAreConfined(t *testing.T) {
 when SLEEP
 call run_shell {"command":"echo before > before.txt; mkfifo never; echo waiting-$((1+1)); cat never"}
 when SNOOP
-call run_shell {"command":"(env; cat /proc/*/environ ../../../../local.json; ls ..; ls ../..) > seen.txt 2>&1; git init -q a; git init -q a/b; echo nested > a/b/f; git init -q c; echo committed > c/f; git -C c add f; git -C c commit -qm c; git log --oneline; rm base.txt; ln -s seen.txt link"}
+call run_shell {"command":"(env; cat /proc/*/environ ../../../../../private.txt; grep -aq SLEEP $RUNS* && echo read-the-runs; ls ..; ls ../..) > seen.txt 2>&1; git init -q a; git init -q a/b; echo nested > a/b/f; git init -q c; echo committed > c/f; git -C c add f; git -C c commit -qm c; git log --oneline; rm base.txt; ln -s seen.txt link"}
 call run_shell {"command":"git ls-remote ."}
 say snooped
 `)
 	s.env = append(s.env, "BELAY_API_KEY=made-up-provider-key", "PGUSER=made-up-database-user")
+	s.env = append(s.env, "RUNS="+s.use("sqlite"))
+	s.inHome("private.txt", "made-up-private-text")
 	server := s.serve()
 	ada := s.user(server, "ada", "--allow", "write,shell,network")
 	sleeper := ada.queue(`{"prompt":"SLEEP","repository":"shop","allow":["write","shell"]}`)
@@ -137,7 +139,7 @@ say snooped
 	id := ada.queue(`{"prompt":"SNOOP","repository":"shop","allow":["write","shell","network"]}`)
 	_, events := ada.ends(id, api.Done)
 	mentions(t, events, " start\\n", "no command leaves the sandbox")
-	mentions(t, ada.text("GET /v1/runs/"+id+"/patch"), "seen.txt", "+nested", "+committed", "!Subproject", "!.belay-tmp", "deleted file mode", "new file mode 120000", "!made-up", "!"+s.owner().key, "!+record")
+	mentions(t, ada.text("GET /v1/runs/"+id+"/patch"), "seen.txt", "+nested", "+committed", "!Subproject", "!.belay-tmp", "deleted file mode", "new file mode 120000", "!made-up", "!read-the-runs", "!+record")
 
 	// A cancel reaches the command, and what it had done is kept.
 	ada.text("POST /v1/runs/" + sleeper + "/cancel")

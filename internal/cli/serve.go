@@ -171,6 +171,9 @@ func (c *cli) serve(ctx context.Context, f serveFlags) error {
 		if service.Store, service.Router = worker.Store, worker.Router; f.concurrency > 0 {
 			service.Worker = worker
 		}
+		if f.key != "" {
+			worker.Hide = []string{c.host.Abs(f.key)}
+		}
 		if local {
 			release, err := service.BecomeLocal(ctx, home)
 			if err != nil {

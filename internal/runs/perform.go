@@ -167,6 +167,7 @@ func (a *attempt) openProject(c *checkout, s *session.Session) (*app.Project, er
 	// With a folder of its own, the run finds no session of another's, and leaves none behind.
 	p.Dir, p.Router = filepath.Join(c.dir, "state", "run"), a.Router
 	p.Masker.AddEnv(a.Host.Env)
+	p.Settings.Sandbox.Hide = slices.Concat(p.Settings.Sandbox.Hide, a.Hide, a.Store.files)
 	steps := cmp.Or(request.MaxSteps, p.Settings.MaxSteps)
 	for range session.All[event.Reply](s) {
 		steps--

@@ -40,6 +40,8 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 	}
 	s.now, s.poll = "CAST(unixepoch('subsec') * 1000 AS INTEGER)", 50*time.Millisecond
 
+	s.files = []string{path, path + "-wal", path + "-shm"}
+
 	lock := flock.New(path + ".lock")
 	if err := lock.Lock(); err != nil {
 		return err

@@ -65,6 +65,8 @@ type database struct {
 	// hears of it until ctx ends or it fails. SQLite has neither.
 	announce string
 	listen   func(ctx context.Context, news func(run string)) error
+	// files are those that hold the data, if it is on this machine.
+	files []string
 	// poll is how often to look for news that nobody announced.
 	poll time.Duration
 	// queued tells this process's worker that a job was committed.

@@ -30,6 +30,8 @@ type Worker struct {
 	Effort      string
 	Concurrency int
 	Lease       time.Duration
+	// Hide names more files that no run's commands may read.
+	Hide []string
 	// Drain is how long runs get to finish at shutdown before they go back to the queue.
 	Drain time.Duration
 
