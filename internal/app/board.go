@@ -10,7 +10,7 @@ import (
 // openBoard keeps the board in belay's home, where no sandboxed command can forge a claim.
 func (p *Project) openBoard() {
 	p.Board = board.New(p.Root(), func(repository string) string {
-		return filepath.Join(p.Home, "projects", projectKey(repository), "board.db")
+		return filepath.Join(filepath.Dir(p.Dir), projectKey(repository), "board.db")
 	})
 }
 

@@ -26,7 +26,7 @@ import (
 func (p *Project) policyDir() string {
 	repo, _ := git.Discover(p.Root())
 	if repo.Linked() && repo.MainRoot() != "" {
-		return filepath.Join(p.Home, "projects", projectKey(repo.MainRoot()), "policy")
+		return filepath.Join(filepath.Dir(p.Dir), projectKey(repo.MainRoot()), "policy")
 	}
 	return filepath.Join(p.Dir, "policy")
 }

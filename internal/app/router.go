@@ -12,9 +12,10 @@ func OpenRouter(host Host, options Options) (*route.Router, *config.Loaded, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	settings, err := config.Load(config.Sources{Home: home, Env: host.Env, Profile: options.Profile, Flags: options.Flags})
+	sources := config.Sources{Home: home, Env: host.Env, Profile: options.Profile, Flags: options.Flags}
+	settings, err := config.Load(sources)
 	if err != nil {
 		return nil, nil, err
 	}
-	return route.New(route.Options{Settings: settings.Models, Env: host.Env, Home: home}), settings, nil
+	return newRouter(sources, settings, home), settings, nil
 }

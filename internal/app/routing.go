@@ -18,16 +18,19 @@ import (
 	"belay/internal/workflow/taskplan"
 )
 
-// openRouter keeps the model of the settings for the tiers to fall back on, where a flag names one of those.
-func (p *Project) openRouter() {
-	options := route.Options{Settings: p.Settings.Models, Env: p.Host.Env, Home: p.Home, Outcomes: filepath.Join(p.Dir, "outcomes.json")}
-	if sources := p.settingSources(); sources.Flags.Model != "" {
+func (p *Project) openRouter() { p.Router = newRouter(p.settingSources(), p.Settings, p.Dir) }
+
+// newRouter stores what it learns in dir. It keeps the model of the settings for the
+// tiers to fall back on, where a flag names one of those.
+func newRouter(sources config.Sources, settings *config.Loaded, dir string) *route.Router {
+	options := route.Options{Settings: settings.Models, Env: sources.Env, Home: sources.Home, Outcomes: filepath.Join(dir, "outcomes.json")}
+	if sources.Flags.Model != "" {
 		sources.Flags.Model = ""
 		if beneath, err := config.Load(sources); err == nil {
 			options.Beneath = beneath.Model
 		}
 	}
-	p.Router = route.New(options)
+	return route.New(options)
 }
 
 // Table returns the tiers and roles as they stand for this agent's model.

@@ -181,7 +181,7 @@ func (a *attempt) drive(ctx context.Context, p *app.Project, s *session.Session)
 	if err != nil {
 		return end, err
 	}
-	defer worker.Close() //nolint:errcheck // all that it could fail to release is removed with the checkout
+	defer worker.Close() // all that it could fail to release is removed with the checkout
 	// The key's caps hold whatever the worker's settings or an approval would grant.
 	for _, permission := range api.Permissions() {
 		if !slices.Contains(a.key.Caps.Allow, permission) {
