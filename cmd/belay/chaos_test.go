@@ -85,6 +85,9 @@ func (s *storm) kill(i int) {
 
 // TestChaos has 500 runs with BELAY_TEST_SLOW=1.
 func TestChaos(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts many processes")
+	}
 	onEachDatabase(t, func(t *testing.T, kind string) {
 		count, blows := 10, 3
 		s := &storm{site: newSite(t, chaosScript), lease: time.Second}

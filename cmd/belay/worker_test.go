@@ -58,7 +58,7 @@ func (s *site) holdsBothEdits(c caller, id string) {
 
 func TestAPausedWorkerIsFencedOff(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, kind string) {
-		s := newSite(t, handoverScript)
+		s := newSite(t, strings.Replace(handoverScript, "say finished", `call ask_user {"question":"Finish?"}`+"\nsay finished", 1))
 		database := s.use(kind)
 		ada := s.user(s.serve("--concurrency", "0", "--lease", "2s"), "ada")
 		paused := s.start("worker", "--lease", "2s")
@@ -69,14 +69,17 @@ func TestAPausedWorkerIsFencedOff(t *testing.T) {
 		s.write("base.txt", "moved\n")
 		s.git("", "commit", "-qam", "move")
 		s.start("worker")
-		s.holdsBothEdits(ada, id)
+		ada.until(id, `"text":"Finish?"`)
 
+		// The first worker wakes while the run is going on, and can add nothing to it.
 		before := ada.text("GET /v1/runs/" + id)
 		must(t, paused.Process.Signal(syscall.SIGCONT))
 		must(t, paused.Process.Signal(syscall.SIGTERM))
 		<-paused.ended
-		mentions(t, paused.log(), "leaving a run to the next worker")
+		mentions(t, paused.log(), "belongs to another worker")
 		mentions(t, ada.text("GET /v1/runs/"+id), before)
+		ada.answer(id, `"text":"yes"`)
+		s.holdsBothEdits(ada, id)
 	})
 }
 
