@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -161,7 +160,7 @@ func TestEachEnforcerBlocksAndAllowsARealCall(t *testing.T) {
 // BenchmarkPolicyHook times the whole process, with every built-in policy on. The test binary stands in for belay.
 func BenchmarkPolicyHook(b *testing.B) {
 	command := policyRepo(b, "belay policy install --all; belay board create Work --claim")
-	input := `{"session_id": "s", "tool_name": "Edit", "tool_input": {"file_path": "` + filepath.Join("docs", "a.md") + `"}}`
+	input := `{"session_id": "s", "tool_name": "Edit", "tool_input": {"file_path": "docs/a.md"}}`
 	for b.Loop() {
 		cmd := command("belay", "policy", "hook")
 		cmd.Stdin = strings.NewReader(input)

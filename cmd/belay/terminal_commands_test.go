@@ -23,6 +23,7 @@ func TestSlashCommandsThatShowAndSet(t *testing.T) {
 		{"/diff", "1 + new"}, {"/tools", "read_file *"}, {"/whoami", "custom/scripted, http"}, {"/doctor", "window"},
 		{"/config get 'model'", "\nscripted\n"}, {"/sessions show last", "user: hi"}, {"/skills", "debugging"},
 		{"/board create 'Mend it' --claim", "in_progress task Mend it ("}, {"/board release 1", "1 P2 open"}, {"/board", "P2  open"},
+		{"/policy install test_gate", "REQUIRED"}, {"/policy", "1 on, 0 off"},
 		{"/deny shell(git push)", "shell(git push)\n"}, {"/allow nonsense", "is not a rule"},
 		{"/permissions readonly", "· readonly ·"}, {"/coding", "· coding ·"}, {"/mode review", "· review ·"},
 		{"/save out.md", "Saved in"}, {"/test unit only", "tested"}, {"/init", "described"},

@@ -3,14 +3,8 @@ package app
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"fmt"
-	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"belay/internal/agent"
 	"belay/internal/checkpoint"
@@ -32,6 +26,7 @@ type deliveringKey struct{}
 type policing struct {
 	top   *Agent
 	guard func() *policy.Guard
+	vigil vigil
 
 	mu sync.Mutex
 	// warned is the last problem with a file that the user was told of.
@@ -65,6 +60,7 @@ func (a *Agent) wirePolicies() error {
 		a.policing = &policing{top: a, guard: sync.OnceValue(a.sessionGuard), running: map[runningKey]policedCall{}}
 		a.Gate.AddCheck(a.policing.check)
 		a.on(agent.Hooks{Stopping: a.policing.stopping})
+		a.Hooks = slices.Insert(a.Hooks, 0, agent.Hooks{Ended: a.policing.endVigil}) // while undo's turn is open
 	}
 	a.Dispatcher.Observers = append(a.Dispatcher.Observers, a.showToPolicies)
 	return nil
@@ -136,7 +132,14 @@ func (p *policing) check(ctx context.Context, request gate.Request) ([]gate.Find
 	if blocks := report.Said(policy.Required); blocks != "" {
 		return []gate.Finding{{Verdict: gate.Deny, Reason: blocks}}, err
 	}
-	policed := policedCall{call, policies, caller.showAdvice(report), caller.Keeper.Now()}
+	policed := policedCall{Call: call, policies: policies, advice: caller.showAdvice(report)}
+	if swept := p.sweep(ctx, false); swept != "" {
+		caller.Session.Emit(event.Context{Source: "policy", Text: "A background job broke a policy.\n" + swept})
+	}
+	if err == nil && !p.top.Options.Interactive && caller.Root() == p.top.Root() && caller.Gate.Access().Has(tool.Write) && lingers(request) {
+		err = p.beginVigil(ctx, policed)
+	}
+	policed.began = caller.Keeper.Now()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.running[runningKey{caller, request.CallID}] = policed
@@ -162,27 +165,20 @@ func (a *Agent) showToPolicies(ctx context.Context, request gate.Request, result
 		return
 	}
 	ctx = context.WithoutCancel(ctx) // a command that was cut short may still have written
-	advice, blocks, succeeded := []string{call.advice}, []string(nil), !result.Failed
-	heed := func(report policy.Report, err error) {
-		if err != nil {
-			a.Session.Emit(event.Warnf("%v", err))
+	blocks, advice := []string(nil), []string{call.advice}
+	// A child's own copy of the workspace is not in undo's record. Its changes are checked when they are merged.
+	if isCommand := request.Effects.Command != ""; (isCommand || isServerWrite(request)) && a.Root() == p.top.Root() {
+		refused, advised := a.policeWrites(ctx, call, isCommand && a.commandsConfined())
+		if blocks, advice = append(blocks, refused), append(advice, advised); refused != "" {
+			written := a.Keeper.Written(call.began)
+			result.Changed = slices.DeleteFunc(result.Changed, func(path string) bool { _, differs := written[path]; return !differs })
 		}
-		advice, blocks = append(advice, a.showAdvice(report)), append(blocks, report.Said(policy.Required))
+		p.sweep(ctx, true)
 	}
-	var changes []policy.Change
-	if request.Effects.Command != "" || strings.HasPrefix(request.Tool, "mcp__") {
-		confined := request.Effects.Command != "" && a.Gate.Confined() && a.Sandboxed()
-		report, allowed, err := p.guard().Changed(ctx, call.policies, call.Call, a.written(call, result.Changed, confined))
-		heed(report, err)
-		if changes = allowed; report.Refused != nil {
-			blocks, result.Changed = append(blocks, a.takeBack(ctx, call.began, report.Refused)), a.stillChanged(call.began, result.Changed)
-		}
-		if !confined {
-			p.holdOn(call.policies)
-		}
-	}
-	heed(policy.Report{}, p.guard().Remember(ctx, call.Call, succeeded, changes))
-	heed(p.guard().After(ctx, call.policies, call.Call))
+	a.warnOf(p.guard().Remember(ctx, call.Call, !result.Failed, nil))
+	report, err := p.guard().After(ctx, call.policies, call.Call)
+	a.warnOf(err)
+	blocks, advice = append(blocks, report.Said(policy.Required)), append(advice, a.showAdvice(report))
 	if said := paragraph(blocks); said != "" {
 		result.Failed, result.Text = true, result.Text+"\n\nThe call ran, and broke a policy.\n"+said
 	}
@@ -191,56 +187,14 @@ func (a *Agent) showToPolicies(ctx context.Context, request gate.Request, result
 	}
 }
 
+func (a *Agent) warnOf(err error) {
+	if err != nil {
+		a.Session.Emit(event.Warnf("%v", err))
+	}
+}
+
 func paragraph(texts []string) string {
 	return lines(slices.Compact(slices.DeleteFunc(texts, func(text string) bool { return text == "" })))
-}
-
-// written returns what undo has seen a command change. In a sandbox, what it cannot have changed is the user's.
-func (a *Agent) written(call policedCall, changed []string, confined bool) (changes []policy.Change) {
-	if changed == nil || confined && !a.Gate.Access().Has(tool.Write) {
-		return nil
-	}
-	written := a.Keeper.Written(call.began)
-	for _, path := range slices.Sorted(maps.Keys(written)) {
-		if _, own := slices.BinarySearch(changed, path); own && !(confined && strings.HasPrefix(path, policy.ProjectDir+"/")) {
-			changes = append(changes, policy.Change{Path: path, File: a.Workspace.Abs(path), Created: written[path]})
-		}
-	}
-	return changes
-}
-
-func (a *Agent) stillChanged(since checkpoint.Moment, changed []string) []string {
-	written := a.Keeper.Written(since)
-	return slices.DeleteFunc(changed, func(path string) bool { _, differs := written[path]; return !differs })
-}
-
-// takeBack restores the files, and returns what to tell the model.
-func (a *Agent) takeBack(ctx context.Context, since checkpoint.Moment, refused []policy.Change) string {
-	var paths []string
-	for _, change := range refused {
-		paths = append(paths, change.Path)
-	}
-	aside := filepath.Join(a.policyDir(), "refused", time.Now().Format("20060102-150405-")+rand.Text()[:4])
-	stuck, err := a.Keeper.TakeBack(ctx, since, paths, aside)
-	said := "These were put back as they were: " + session.Excerpt(strings.Join(paths, ", "), 500) + "."
-	if err == nil && stuck != nil {
-		err = fmt.Errorf("%s %s", stuck[0].Path, stuck[0].Reason)
-	}
-	if err != nil {
-		said = fmt.Sprintf("Not all of its changes could be taken back: %v. Stop, and tell the user.", err)
-	}
-	a.Session.Emit(event.Warnf("a command broke a policy. %s What it wrote is kept in %s", said, aside))
-	return said
-}
-
-// holdOn keeps in force the policies that were lost while something ran outside the sandbox.
-func (p *policing) holdOn(before []*policy.Policy) {
-	for _, lost := range missing(before, p.inForce()) {
-		p.top.Session.Emit(event.Warnf("%s changed while a call ran outside the sandbox, so its old text binds this session too", lost.Path))
-		p.mu.Lock()
-		p.held = append(p.held, lost)
-		p.mu.Unlock()
-	}
 }
 
 // stopping sends the model back to work once. After that, the user is told instead.
@@ -252,9 +206,7 @@ func (p *policing) stopping(ctx context.Context, _ string, again bool) string {
 	report, err := p.guard().Stopping(ctx, policies, policy.Call{Root: a.Root(), Dir: a.Root(), Actor: a.BoardName()})
 	a.showAdvice(report)
 	blocks := report.Said(policy.Required)
-	if err != nil {
-		a.Session.Emit(event.Warnf("%v", err))
-	}
+	a.warnOf(err)
 	if again && blocks != "" {
 		a.Session.Emit(event.Warnf("the turn ends with a required policy unmet. %s", blocks))
 		return ""

@@ -57,8 +57,10 @@ func (p *Project) PolicyHook(ctx context.Context, name peer.Name, in hook.Input)
 		return nil, err
 	}
 	g := p.PolicyGuard(string(name), in.SessionID)
+	// An agent's settings can switch its hooks off.
+	g.Vital = append(g.Vital, filepath.Join(p.Root(), ".claude", "settings.json"), filepath.Join(p.Root(), ".claude", "settings.local.json"), filepath.Join(p.Root(), ".codex"))
 	for _, a := range peer.All(p.Host.Env, p.Host.UserHome()) {
-		g.Vital = append(g.Vital, a.HookFile)
+		g.Vital = append(g.Vital, a.HookFile, filepath.Join(a.Dir, "settings.json"), filepath.Join(a.Dir, "config.toml"))
 	}
 	call := policy.Call{Tool: in.ToolName, Root: p.Root(), Dir: p.Host.Abs(in.Dir), Batched: g.History.Busy()}
 	if call.Uses, err = peerUses(in, call.Dir); err != nil {

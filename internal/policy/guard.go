@@ -185,10 +185,13 @@ func (o *operation) tampering() string {
 		return ""
 	}
 	file := strings.ToLower(o.file)
+	path, inProject := o.path()
 	for _, vital := range append([]string{o.Set.personal, o.Set.projects, filepath.Join(o.tree().dir, ProjectDir)}, o.Vital...) {
+		if !inProject { // the project's own path has no links
+			vital = resolve(vital)
+		}
 		_, inside := within(strings.ToLower(vital), file)
 		if _, around := within(file, strings.ToLower(vital)); inside || around && o.removed {
-			path, _ := o.path()
 			return path + " is part of what binds you." + remedy
 		}
 	}

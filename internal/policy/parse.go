@@ -40,6 +40,9 @@ func parse(file disk.File, scope Scope, dir string) (*Policy, error) {
 }
 
 func (p *Policy) read(dir string) error {
+	if strings.TrimSpace(p.Text) == "" { // as it is for a moment while some editors save
+		return errors.New("the file is empty; write a policy in it, or remove it")
+	}
 	d, err := readDocument(p.Text)
 	if err != nil {
 		return err
