@@ -139,10 +139,9 @@ func (o *operation) named() (files []*operation) {
 	return files
 }
 
-// movesHead reports whether the operation does nothing but have git bring files into line with a commit.
+// movesHead reports whether the operation has git bring files into line with a commit that it does not make.
 func (o *operation) movesHead() bool {
-	moving := o.running([]string{"cd", "git {checkout,switch,pull,fetch,merge,rebase,reset,restore,stash,worktree,status,log}", "gh pr {checkout,merge}"})
-	return len(moving) > 0 && len(moving) == len(o.commands()) && !slices.ContainsFunc(o.script.Redirects, func(r cmdline.Redirect) bool { return r.Write })
+	return !o.is("commit") && o.running([]string{"git {checkout,switch,pull,merge,rebase,reset,restore,stash,worktree}", "gh pr {checkout,merge}"}) != nil
 }
 
 // kubeContexts returns the context of each kubectl and helm command.

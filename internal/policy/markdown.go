@@ -146,9 +146,10 @@ func (d *document) pairs(tag string) (pairs []pair, err error) {
 func splitList(text string) (items []string) {
 	depth := 0
 	for item := range strings.FieldsFuncSeq(text, func(r rune) bool {
-		if r == '{' {
+		switch r {
+		case '{':
 			depth++
-		} else if r == '}' {
+		case '}':
 			depth--
 		}
 		return r == ',' && depth == 0

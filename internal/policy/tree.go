@@ -107,7 +107,7 @@ func (o *operation) ignored() bool {
 	}
 	defer ws.Close()
 	ws.Excludes = workspace.UserExcludes(o.Env)
-	if !ws.Ignored(path, false) && !(o.removed && isFolder(o.file) && ws.Ignored(path, true)) {
+	if !ws.Ignored(path, isFolder(o.file)) {
 		return false
 	}
 	forced, err := o.tree().forced()
