@@ -127,7 +127,8 @@ func approveSpec(ctx context.Context, c *tui.Console, slug string) error {
 		return err
 	}
 	if f.ApprovedAt.IsZero() && f.Run != "" {
-		if state, err := a.WorkflowState(f.Run); err == nil && state.Status == event.RunWaiting {
+		// meta.json is the repository's word, so it must name the run in full: "last" could be any.
+		if state, err := a.WorkflowState(f.Run); err == nil && state.Run == f.Run && state.Status == event.RunWaiting {
 			return runAndFollow(ctx, c, app.WorkflowRun{Continue: f.Run, Approve: true})
 		}
 	}

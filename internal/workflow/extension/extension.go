@@ -69,6 +69,10 @@ func (e Extension) check() error {
 	if _, err := agent.Validator(e.schema()); err != nil {
 		return fmt.Errorf("parameters is %w", err)
 	}
+	var root struct{ Type string }
+	if json.Unmarshal(e.schema(), &root) != nil || root.Type != "object" {
+		return errors.New(`parameters needs "type": "object", since a tool's arguments are one`)
+	}
 	return nil
 }
 
