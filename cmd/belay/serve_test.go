@@ -58,6 +58,7 @@ func TestAPI(t *testing.T) {
 		approving(ada, admin)
 		capping(bob, admin)
 		badRequests(ada)
+		passSignIn(ada)
 		mentions(t, ada.text("GET /metrics"), `belay_runs{status="cancelled"} 4`, `belay_refusals_total{code="run_not_found"}`, "# TYPE belay_cost_dollars_total counter")
 		mentions(t, ada.as("").text("GET /healthz"), "ok")
 		mentions(t, ada.text("GET /v1/models"), `"id":"default"`, `/scripted"`)

@@ -29,6 +29,7 @@ type Key struct {
 	Spent   float64   `json:"spent" jsonschema:"US dollars in this calendar month."`
 	Created time.Time `json:"created"`
 	Revoked time.Time `json:"revoked,omitzero"`
+	Expires time.Time `json:"expires,omitzero" jsonschema:"Set for the key of a browser. After that time it is neither taken nor listed."`
 	Secret  string    `json:"secret,omitempty" jsonschema:"Shown once, when the key is minted."`
 }
 

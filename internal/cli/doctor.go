@@ -14,7 +14,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	c.modelFlags(cmd)
 	cmd.RunE = c.withAgent(func(ctx context.Context, a *app.Agent) error {
-		findings := a.Doctor(ctx)
+		findings := append(a.Doctor(ctx), c.checkServer(ctx))
 		err := printList(c, *asJSON, findings, "", func(f app.Finding) []string { return []string{string(f.Health), f.Name, f.Detail} })
 		if err == nil && slices.ContainsFunc(findings, func(f app.Finding) bool { return f.Health == app.Broken }) {
 			return exit{status: exitFailed}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -18,13 +19,14 @@ import (
 func (c *cli) loginCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login [PROVIDER]",
-		Short: "Check a provider's key and save it",
+		Short: "Check a provider's key and save it, or sign in to a server",
 		Long: `Check a provider's key and save it, readable by you alone. The key is read from
 a hidden prompt or from standard input. That provider then answers unless
 another is chosen. In CI, set the provider's variable instead.`,
 		Example: `  belay login
   pass show anthropic | belay login anthropic
-  belay login --base-url https://llm.example.com/v1`,
+  belay login --base-url https://llm.example.com/v1
+  belay login --server https://belay.example.com`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	flags := &c.options.Flags
@@ -132,29 +134,45 @@ func (c *cli) promptLine(ctx context.Context, prompt string, read func(fd int) (
 }
 
 func (c *cli) logoutCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "logout [PROVIDER]",
-		Short: "Forget the saved key of one provider, or of all",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: c.inProject(func(_ context.Context, p *app.Project, args []string) error {
-			name := strings.Join(args, "")
-			removed, err := p.Router.Logout(name)
-			if err != nil {
-				return err
-			}
-			if len(removed) == 0 {
-				fmt.Fprintln(c.out, "There was no saved key to forget.")
-			} else {
-				fmt.Fprintf(c.out, "Logged out of %s. A key stays valid until you revoke it at its provider.\n", strings.Join(removed, ", "))
-			}
-			for _, s := range p.Router.Providers() {
-				if s.KeySource != "" && (name == "" || name == s.Name) {
-					fmt.Fprintf(c.err, "%s still has a %s\n", s.Name, s.DescribeKey())
-				}
-			}
-			return nil
-		}),
+	cmd := &cobra.Command{Use: "logout [PROVIDER]", Short: "Forget one provider's key, or all, and sign out of the server", Args: cobra.MaximumNArgs(1)}
+	onlyServer := cmd.Flags().Bool("server", false, "sign out of the belay server alone")
+	keep := cmd.Flags().Bool("keep-key", false, "forget the server's key without revoking it")
+	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, args []string) (err error) {
+		name := strings.Join(args, "")
+		if name != "" && *onlyServer {
+			return app.Usagef("sign out of the server or of a provider, one at a time")
+		}
+		var ofServer, ofProviders bool
+		if name == "" {
+			ofServer, err = c.logoutOfServer(ctx, p, *keep)
+		}
+		if !*onlyServer {
+			var failure error
+			ofProviders, failure = c.logoutOfProviders(p.Router, name)
+			err = errors.Join(err, failure)
+		}
+		if !ofServer && !ofProviders && err == nil {
+			fmt.Fprintln(c.out, "There was no saved key to forget.")
+		}
+		return err
+	})
+	return cmd
+}
+
+func (c *cli) logoutOfProviders(router *route.Router, name string) (done bool, err error) {
+	removed, err := router.Logout(name)
+	if err != nil {
+		return false, err
 	}
+	if len(removed) > 0 {
+		fmt.Fprintf(c.out, "Logged out of %s. A key stays valid until you revoke it at its provider.\n", strings.Join(removed, ", "))
+	}
+	for _, s := range router.Providers() {
+		if s.KeySource != "" && (name == "" || name == s.Name) {
+			fmt.Fprintf(c.err, "%s still has a %s\n", s.Name, s.DescribeKey())
+		}
+	}
+	return len(removed) > 0, nil
 }
 
 // An identity is what 'whoami --json' prints.
@@ -165,20 +183,32 @@ type identity struct {
 	KeySource string `json:"keySource,omitempty"`
 	// Others are the other providers that have a key.
 	Others []route.Status `json:"others,omitempty"`
+	// Server is where tasks go, unless that is a local server that is not running.
+	Server *serverStanding `json:"server,omitempty"`
 }
 
 func (c *cli) whoamiCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "whoami", Short: "Show which model answers, and where its key comes from"}
+	cmd := &cobra.Command{Use: "whoami", Short: "Show which model and server answer, and where their keys come from"}
 	c.modelFlags(cmd)
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, _ []string) error {
 		provider, model, err := p.Router.Identify(ctx, "")
-		if err != nil {
+		server := c.serverStanding(ctx)
+		if server != nil && !*asJSON {
+			defer fmt.Fprintf(c.out, "server %s\n", server)
+		}
+		switch {
+		case err != nil && server != nil && server.Identity != nil: // tasks need no model of one's own
+			if fmt.Fprintln(c.err, "no model is set up for your own sessions; see 'belay doctor'"); *asJSON {
+				return printJSON(c, identity{Server: server})
+			}
+			return nil
+		case err != nil:
 			return err
 		}
 		others := slices.DeleteFunc(p.Router.Providers(), func(s route.Status) bool { return s.KeySource == "" || s.Name == provider.Name })
 		if *asJSON {
-			return printJSON(c, identity{provider.Name, model, provider.BaseURL, provider.KeySource, others})
+			return printJSON(c, identity{provider.Name, model, provider.BaseURL, provider.KeySource, others, server})
 		}
 		fmt.Fprintf(c.out, "%s/%s, %s, %s\n", provider.Name, model, cmp.Or(provider.BaseURL, "offline"), provider.DescribeKey())
 		for _, other := range others {

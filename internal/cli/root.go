@@ -33,7 +33,7 @@ func (c *cli) root() *cobra.Command {
 	root.AddCommand(
 		c.runCommand(),
 		c.askCommand(),
-		c.loginCommand(),
+		c.withServerLogin(c.loginCommand()),
 		c.logoutCommand(),
 		c.whoamiCommand(),
 		c.demoCommand(),
@@ -47,6 +47,9 @@ func (c *cli) root() *cobra.Command {
 		c.mcpCommand(),
 		c.acpCommand(),
 		c.trailCommand(),
+		c.taskCommand("task"),
+		c.tasksCommand(),
+		c.dashboardCommand(),
 		c.serveCommand(),
 		c.workerCommand(),
 		c.modelCommand(),

@@ -76,14 +76,7 @@ func (c *cli) attempting(cmd *cobra.Command, complete func(context.Context, *app
 	plain := flags.Bool("plain", false, "print a line for each change, in place of the live board")
 	schema := flags.String("output-schema", "", "print the return value as JSON, and fail unless it fits the JSON Schema in this `file`")
 	flags.IntVar(&c.options.Flags.Workflow.Concurrency, "concurrency", 0, "the most steps of a fan-out that work at once (default 5)")
-	flags.Func("arg", "set an argument, as `NAME=VALUE`; a value that is JSON is read as JSON", func(pair string) error {
-		name, value, found := strings.Cut(pair, "=")
-		if !found {
-			return errors.New("write NAME=VALUE")
-		}
-		run.Args[name] = workflow.ArgValue(value)
-		return nil
-	})
+	argFlag(cmd, run.Args)
 	flags.Lookup("timeout").Usage = "stop the whole run after this `duration`, such as 90s or 10m"
 	flags.Lookup("max-steps").Usage = "drop a step after this many model requests (default 200)"
 	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, args []string) error {
@@ -112,6 +105,17 @@ func (c *cli) attempting(cmd *cobra.Command, complete func(context.Context, *app
 		return err
 	})
 	return run
+}
+
+func argFlag(cmd *cobra.Command, args map[string]json.RawMessage) {
+	cmd.Flags().Func("arg", "set an argument, as `NAME=VALUE`; a value that is JSON is read as JSON", func(pair string) error {
+		name, value, found := strings.Cut(pair, "=")
+		if !found {
+			return errors.New("write NAME=VALUE")
+		}
+		args[name] = workflow.ArgValue(value)
+		return nil
+	})
 }
 
 // workflowReporter is [cli.reporter] with a line for each phase, and for each step's start, actions and end.

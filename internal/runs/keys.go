@@ -33,8 +33,8 @@ func day(t time.Time) string { return t.UTC().Format(time.DateOnly) }
 func (s *Store) keys(ctx context.Context, where string, args ...any) ([]api.Key, error) {
 	month := day(time.Now())[:len("2006-01")] + "-01"
 	return store.Collect(ctx, s.reader, func(k *api.Key) []any {
-		return into(&k.ID, &k.Name, &k.User, &k.Account, &k.Admin, &k.Owner, decoded(&k.Caps), millis{&k.Created}, millis{&k.Revoked}, &k.Spent)
-	}, `SELECT k.id, k.name, a.user_name, a.id, a.admin, a.owner, a.caps, k.created, k.revoked,
+		return into(&k.ID, &k.Name, &k.User, &k.Account, &k.Admin, &k.Owner, decoded(&k.Caps), millis{&k.Created}, millis{&k.Revoked}, millis{&k.Expires}, &k.Spent)
+	}, `SELECT k.id, k.name, a.user_name, a.id, a.admin, a.owner, a.caps, k.created, k.revoked, k.expires,
 		(SELECT COALESCE(SUM(cost), 0) FROM spending WHERE account = a.id AND day >= $1)
 		FROM keys k JOIN accounts a ON a.id = k.account WHERE `+where+" ORDER BY k.created, k.id", append([]any{month}, args...)...)
 }
@@ -49,13 +49,13 @@ func only[T any](rows []T, err error, missing error) (row T, _ error) {
 
 // Authenticate returns the key that has this secret.
 func (s *Store) Authenticate(ctx context.Context, secret string) (api.Key, error) {
-	keys, err := s.keys(ctx, "k.hash = $2 AND k.revoked = 0", hash(secret))
+	keys, err := s.keys(ctx, "k.hash = $2 AND k.revoked = 0 AND (k.expires = 0 OR k.expires > $3)", hash(secret), time.Now().UnixMilli())
 	return only(keys, err, api.Errorf(api.Unauthorized, "the key is missing, unknown or revoked; send one as 'Authorization: Bearer KEY'"))
 }
 
 // Keys lists the keys that by may see.
 func (s *Store) Keys(ctx context.Context, by api.Key) ([]api.Key, error) {
-	return s.keys(ctx, "($2 OR a.id = $3)", by.Admin, by.Account)
+	return s.keys(ctx, "($2 OR a.id = $3) AND (k.expires = 0 OR k.expires > $4)", by.Admin, by.Account, time.Now().UnixMilli())
 }
 
 func (s *Store) key(ctx context.Context, by api.Key, id string) (api.Key, error) {
@@ -99,8 +99,8 @@ func (s *Store) mint(ctx context.Context, k api.Key) (api.Key, error) {
 			c.exec("INSERT INTO users (name) VALUES ($1) ON CONFLICT DO NOTHING", k.User)
 			c.exec("INSERT INTO accounts VALUES ($1, $2, $3, $4, $5)", id, k.User, k.Admin, k.Owner, encoded(k.Caps))
 		}
-		c.exec("INSERT INTO keys (id, account, hash, name, created) VALUES ($1, $2, $3, $4, $5)",
-			id, cmp.Or(k.Account, id), hash(secret), title(k.Name), time.Now().UnixMilli())
+		c.exec("INSERT INTO keys (id, account, hash, name, created, expires) VALUES ($1, $2, $3, $4, $5, $6)",
+			id, cmp.Or(k.Account, id), hash(secret), title(k.Name), time.Now().UnixMilli(), max(0, k.Expires.UnixMilli()))
 		return nil
 	})
 	if err != nil {

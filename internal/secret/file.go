@@ -77,7 +77,7 @@ func isSecretIn(dir, name string) bool {
 	}
 	switch path.Base(dir) + "/" + name {
 	case ".aws/credentials", ".docker/config.json", ".kube/config", ".cargo/credentials", ".cargo/credentials.toml",
-		".gem/credentials", "gh/hosts.yml", ".belay/auth.json", ".codex/auth.json":
+		".gem/credentials", "gh/hosts.yml", ".belay/auth.json", ".belay/server.json", ".codex/auth.json":
 		return true
 	}
 	return false

@@ -111,6 +111,10 @@ func (s Service) BecomeLocal(ctx context.Context, home string) (release func() e
 		key, err = s.Store.MintOwner(ctx)
 		local.Key = key.Secret
 	}
+	if err == nil {
+		// An open page has been sending its key to whatever had the port since the last server stopped.
+		err = s.Store.SignOutBrowsers(ctx)
+	}
 	var withdraw func() error
 	if err == nil {
 		withdraw, err = api.Local{URL: s.URL(), Key: local.Key, PID: os.Getpid()}.Announce(home)

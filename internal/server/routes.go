@@ -64,6 +64,9 @@ func (s *Server) endpoints() []endpoint {
 			return s.Store.Revoke(c.Context(), c.key, c.id())
 		}),
 
+		taking("POST /v1/login/codes", "issueCode", "Get a code that signs a terminal or a browser in as you", s.issueCode).creating(),
+		taking("POST /v1/login/keys", "redeemCode", "Trade a code for a key", s.redeemCode).creating().withoutKey(),
+
 		giving("GET /v1/models", "listModels", "List the gateway's models", s.listModels),
 		s.completions(),
 

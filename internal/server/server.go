@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"belay/internal/api"
+	"belay/internal/dashboard"
 	"belay/internal/route"
 	"belay/internal/runs"
 )
@@ -52,6 +53,7 @@ func New(closing context.Context, options Options) *Server {
 	for _, e := range s.endpoints() {
 		s.mux.HandleFunc(e.pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(e, w, r) })
 	}
+	dashboard.Mount(s.mux)
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, api.Errorf(api.NotFound, "there is no %s %.200q; /v1/openapi.json lists what there is", r.Method, r.URL.Path))
 	})
