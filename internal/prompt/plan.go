@@ -44,6 +44,11 @@ func (s Size) crowded() bool { return s.Tokens() > s.Usable()*9/10 }
 
 func (s Size) bytes(tokens int) int { return int(float64(tokens) * s.bytesPerToken) }
 
+func (s Size) tokens(bytes int) int { return int(float64(bytes) / s.bytesPerToken) }
+
+// notesBytes is the most that a summary may take.
+func (s Size) notesBytes() int { return s.bytes(min(s.Usable()/8, 4000)) }
+
 func (s Size) String() string {
 	return fmt.Sprintf("about %d tokens: system %d, tools %d, history %d; window %d, of which %d are kept for the reply",
 		s.Tokens(), s.System, s.Tools, s.History, s.Window, s.Reserve)
@@ -96,8 +101,7 @@ func (p *Planner) measure(info model.Info) Size {
 	if info.MaxOutput > 0 {
 		size.Reserve = min(size.Reserve, info.MaxOutput)
 	}
-	tokens := func(bytes int) int { return int(float64(bytes) / size.bytesPerToken) }
 	system, tools := p.view.prefixBytes()
-	size.System, size.Tools, size.History = tokens(system), tokens(tools), tokens(p.view.bytes)
+	size.System, size.Tools, size.History = size.tokens(system), size.tokens(tools), size.tokens(p.view.bytes)
 	return size
 }

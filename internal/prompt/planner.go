@@ -33,6 +33,8 @@ type Planner struct {
 	learned map[string]int
 	// summarizeAfter is the length of branch before which a failed summary is not tried again.
 	summarizeAfter int
+	// starved is the last request's [cut.starved].
+	starved bool
 }
 
 // Ask fits the conversation into m's window, sends it, and returns the reply
@@ -95,18 +97,32 @@ func (p *Planner) fit(ctx context.Context, m model.Model) (Plan, error) {
 			return plan, err
 		}
 	}
+	var made cut
 	if plan.Size.crowded() {
-		if err := p.makeRoom(ctx, m, plan.Size); err != nil {
+		if made, err = p.makeRoom(ctx, m, plan.Size); err != nil {
 			return plan, err
 		}
 		if plan, err = p.Plan(info); err != nil {
 			return plan, err
 		}
 	}
+	const remedy = "shorten the message or the instruction files, start a new session, or use a larger window (--context-tokens)"
 	if !plan.Size.fits() {
-		return plan, fmt.Errorf("what must stay in the conversation does not fit the context window (%s); shorten the message or the instruction files, start a new session, or use a larger window (--context-tokens)", plan.Size)
+		return plan, fmt.Errorf("what must stay in the conversation does not fit the context window (%s); %s", plan.Size, remedy)
+	}
+	if p.starvedAgain(made) {
+		return plan, fmt.Errorf("compacting twice left no room for a single step beside what must stay in the context window (%s); %s", plan.Size, remedy)
 	}
 	return plan, nil
+}
+
+// starvedAgain ends a run that would pay for a summary at each step and never show the model a result.
+func (p *Planner) starvedAgain(made cut) (again bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	again = p.starved && made.starved
+	p.starved = made.starved && !again
+	return again
 }
 
 func (p *Planner) maskingDue(info model.Info, size Size) (event.Masked, bool) {

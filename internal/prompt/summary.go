@@ -26,27 +26,42 @@ func (p *Planner) summarize(ctx context.Context, m model.Model, size Size, c *cu
 		}
 	}
 	p.Session.Emit(event.Notef("compacting the conversation (%d of %d tokens used)", size.Tokens(), size.Window))
-	notes, notesBytes := c.Summary, size.bytes(min(size.Usable()/8, 4000))
-	for _, piece := range pieces(c.leaving, size.bytes(size.Usable()/2)) {
-		request := tagged("earlier-notes", notes) + "\n" + tagged("steps", piece) + fmt.Sprintf("\nWrite the new notes in at most %d words.", notesBytes/8)
-		if focus != "" {
-			request += " The user asks you to focus on: " + focus
+	notes, rest, limit := c.Summary, passages(c.leaving), size.bytes(size.Usable()/2)
+	for len(rest) > 0 {
+		piece, n := firstPiece(rest, limit)
+		merged, err := p.merge(ctx, m, size, notes, piece, focus)
+		if refusal, ok := errors.AsType[*model.Error](err); ok && refusal.Failure == model.Overflow && len(piece) > passageBytes {
+			limit = len(piece) / 2 // the window is smaller than believed
+			continue
 		}
-		reply, err := m.Stream(ctx, model.Request{
-			Prefix: event.Prefix{System: text("summary")}, Messages: []*model.Message{userMessage(request)}, Effort: "low", Room: size.Reserve,
-		}, p.noticesOnly)
-		p.Session.Emit(event.Spent{Purpose: "summary", Usage: reply.Usage})
-		if _, failed := errors.AsType[*model.Error](err); failed {
-			return fmt.Errorf("%w: %w", errNoSummary, err)
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
-		if notes = clip(strings.TrimSpace(reply.Text), notesBytes); notes == "" || reply.Placeholder {
-			return fmt.Errorf("%w: the model wrote none", errNoSummary)
-		}
+		notes, rest = merged, rest[n:]
 	}
 	c.Summary = notes
 	return nil
+}
+
+// merge has the model work some steps into the notes.
+func (p *Planner) merge(ctx context.Context, m model.Model, size Size, notes, steps, focus string) (string, error) {
+	request := tagged("earlier-notes", notes) + "\n" + tagged("steps", steps) + fmt.Sprintf("\nWrite the new notes in at most %d words.", size.notesBytes()/8)
+	if focus != "" {
+		request += " The user asks you to focus on: " + focus
+	}
+	reply, err := m.Stream(ctx, model.Request{
+		Prefix: event.Prefix{System: text("summary")}, Messages: []*model.Message{userMessage(request)}, Effort: "low", Room: size.Reserve,
+	}, p.noticesOnly)
+	p.Session.Emit(event.Spent{Purpose: "summary", Usage: reply.Usage})
+	if _, failed := errors.AsType[*model.Error](err); failed {
+		return "", fmt.Errorf("%w: %w", errNoSummary, err)
+	} else if err != nil {
+		return "", err
+	}
+	if notes = clip(strings.TrimSpace(reply.Text), size.notesBytes()); notes == "" || reply.Placeholder {
+		return "", fmt.Errorf("%w: the model wrote none", errNoSummary)
+	}
+	return notes, nil
 }
 
 // noticesOnly shows a side request's retries but not its text.
@@ -56,23 +71,24 @@ func (p *Planner) noticesOnly(body event.Body) {
 	}
 }
 
-// pieces renders items as texts of at most about limit bytes each.
-func pieces(items []item, limit int) []string {
-	var all []string
-	var piece strings.Builder
+// passages renders items for the summariser.
+func passages(items []item) (all []string) {
 	for _, it := range items {
 		passage, ok := session.PassageOf(it.body)
-		if _, isSummary := it.body.(event.Compacted); !ok || isSummary {
-			continue
+		if _, isSummary := it.body.(event.Compacted); ok && !isSummary {
+			all = append(all, passage.Speaker+": "+clip(passage.Text, passageBytes)+"\n")
 		}
-		line := passage.Speaker + ": " + clip(passage.Text, min(passageBytes, limit)) + "\n"
-		if piece.Len() > 0 && piece.Len()+len(line) > limit {
-			all = append(all, piece.String())
-			piece.Reset()
-		}
-		piece.WriteString(line)
 	}
-	return append(all, piece.String())
+	return all
+}
+
+// firstPiece joins the first n passages, at least one, into about limit bytes.
+func firstPiece(passages []string, limit int) (piece string, n int) {
+	size := len(passages[0])
+	for n = 1; n < len(passages) && size+len(passages[n]) <= limit; n++ {
+		size += len(passages[n])
+	}
+	return clip(strings.Join(passages[:n], ""), limit), n
 }
 
 // clip keeps the head and tail of a text that is longer than limit.

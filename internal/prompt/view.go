@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belay/internal/event"
+	"belay/internal/gate"
 	"belay/internal/model"
 	"belay/internal/session"
 )
@@ -19,6 +20,7 @@ type view struct {
 	open []openCall
 	held []item
 
+	planning     bool
 	bytes        int
 	steps        int // replies so far
 	maskedAtStep int
@@ -33,7 +35,13 @@ type item struct {
 	body    event.Body
 	message *model.Message // nil for an entry that only matters at compaction
 	stubbed bool
+	plan    bool // an answer given in plan mode
 }
+
+// planSource tags a plan that has outlived its step.
+const planSource = "your latest plan"
+
+func (it item) opensStep() bool { return it.message != nil && it.message.Role == model.Assistant }
 
 type openCall struct {
 	event.Call
@@ -83,7 +91,15 @@ func load(s *session.Session, branch []event.Header) (*view, error) {
 	}
 	for _, kept := range compacted.Kept {
 		if e, err := s.Read(kept); err == nil {
+			if plan, ok := e.Body.(event.Reply); ok {
+				e.Body = event.Context{Source: planSource, Text: plan.Text, Pinned: true}
+			}
 			v.push(item{seq: kept, body: e.Body, message: standalone(e.Body)})
+		}
+	}
+	for at, changed := range session.All[event.ModeChanged](s) {
+		if at <= compacted.Through {
+			v.add(event.Event{Body: changed})
 		}
 	}
 	note := strings.TrimSpace(text("compacted") + "\n\n" + compacted.Summary)
@@ -116,6 +132,8 @@ func (v *view) add(e event.Event) {
 		v.push(item{seq: e.Seq, body: b, message: standalone(b)})
 	case event.Context:
 		v.push(item{seq: e.Seq, body: b, message: standalone(b)})
+	case event.ModeChanged:
+		v.planning = gate.Mode(b.Mode) == gate.Plan
 	case event.Todos:
 		v.push(item{seq: e.Seq, body: b})
 	case event.Reply:
@@ -155,7 +173,8 @@ func (v *view) addReply(seq int64, reply event.Reply) {
 	if reply.Placeholder || strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0 {
 		return
 	}
-	v.push(item{seq: seq, body: reply, message: assistantMessage(reply)})
+	plan := v.planning && len(reply.Calls) == 0 && reply.Stop != event.StopInterrupted
+	v.push(item{seq: seq, body: reply, message: assistantMessage(reply), plan: plan})
 	for _, call := range reply.Calls {
 		v.open = append(v.open, openCall{Call: call, reply: seq})
 	}
@@ -212,7 +231,8 @@ func (v *view) unsign() {
 	for i, it := range v.items {
 		if reply, ok := it.body.(event.Reply); ok && reply.Replay != nil {
 			reply.Replay, reply.Reasoning = nil, ""
-			v.replace(i, item{seq: it.seq, body: reply, message: assistantMessage(reply)})
+			it.body, it.message = reply, assistantMessage(reply)
+			v.replace(i, it)
 		}
 	}
 }
