@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -121,7 +122,8 @@ func (r *remembering) ended(ctx context.Context, end event.TurnEnded) {
 }
 
 func (r *remembering) capture(exchange memory.Exchange) {
-	ctx, cancel := context.WithTimeout(r.background, captureTimeout)
+	ctx, cancel := context.WithTimeoutCause(r.background, captureTimeout,
+		fmt.Errorf("the model took over %s; 'belay config set memory.capture off' stops asking it", captureTimeout))
 	defer cancel()
 	saved, err := memory.Capture(ctx, r.Memory, r.askSmall, exchange)
 	if err != nil && r.background.Err() == nil {

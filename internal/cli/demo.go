@@ -71,6 +71,7 @@ func (c *cli) demo(ctx context.Context, a *app.Agent, scripted bool) error {
 	if err != nil {
 		return err
 	}
+	c.showAnswer(end)
 	c.conclude(a, end)
 	if err := endError(end); err != nil {
 		return err

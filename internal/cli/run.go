@@ -79,18 +79,24 @@ func (c *cli) runTurn(ctx context.Context, p *app.Project, flags runFlags, messa
 		return err
 	}
 	end, err := a.Turn(ctx, message)
-	if err == nil && !flags.json {
-		c.conclude(a, end)
+	if err != nil || flags.json {
+		return errors.Join(err, endError(end), a.Close())
 	}
-	return errors.Join(err, endError(end), a.Close())
+	c.showAnswer(end)
+	err = a.Close() // which waits for the requests that outlive the turn
+	c.conclude(a, end)
+	return errors.Join(endError(end), err)
 }
 
-// conclude prints the answer, and how to get back to the session.
-func (c *cli) conclude(a *app.Agent, end event.TurnEnded) {
+func (c *cli) showAnswer(end event.TurnEnded) {
 	if end.Answer != "" && (end.Outcome == event.Done || end.Outcome == event.Denied) {
 		fmt.Fprintln(c.out, end.Answer)
 	}
-	fmt.Fprintf(c.err, "session %s: %d steps, %s\n", a.Session.ID, end.Steps, end.Usage)
+}
+
+// conclude says what the run spent, and how to get back to the session.
+func (c *cli) conclude(a *app.Agent, end event.TurnEnded) {
+	fmt.Fprintf(c.err, "session %s: %d steps, %s\n", a.Session.ID, end.Steps, a.Spent())
 	if end.Outcome == event.Failed {
 		fmt.Fprintf(c.err, "log: %s\n", a.Lifecycle.Path())
 	}
