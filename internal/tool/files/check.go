@@ -18,6 +18,7 @@ import (
 
 	"belay/internal/secret"
 	"belay/internal/tool/files/edit"
+	"belay/internal/tool/files/nesting"
 )
 
 // checkText refuses new content that stands in for the real thing: a mask for
@@ -89,6 +90,10 @@ func parse(name, text string) (err error) {
 		_, err = parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
 	case ".sh", ".bash":
 		_, err = syntax.NewParser().Parse(strings.NewReader(text), name)
+	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts":
+		err = nesting.Script(text)
+	case ".py", ".pyi":
+		err = nesting.Python(strings.ReplaceAll(text, "\r\n", "\n"))
 	case ".json":
 		err = json.Unmarshal([]byte(text), new(json.RawMessage))
 		if at, ok := errors.AsType[*json.SyntaxError](err); ok {

@@ -120,7 +120,10 @@ func TestPlaceholdersAreToldFromComments(t *testing.T) {
 }
 
 func TestBrokenSyntaxIsReportedOnce(t *testing.T) {
-	for name, text := range map[string]string{"a.go": "package a\nvar b = []int{1}\n", "a.json": `{"a": 1}`, "a.yml": "a\n---\nb: {c: 1}\n", "a.sh": "echo ${1}\n", "a.toml": "a = {b = 1}\n"} {
+	for name, text := range map[string]string{
+		"a.ts": "let a = {b: 1}\n", "a.py": "\uFEFFif a:\r\n\r\n  b = {1}\r\n",
+		"a.go": "package a\nvar b = []int{1}\n", "a.json": `{"a": 1}`, "a.yml": "a\n---\nb: {c: 1}\n", "a.sh": "echo ${1}\n", "a.toml": "a = {b = 1}\n",
+	} {
 		b := newBench(t, map[string]string{name: text})
 		b.says("replace_in_file", args{"path": name, "old_string": "}", "new_string": ""}, "no longer parses")
 		if got := b.call("replace_in_file", args{"path": name, "old_string": "1", "new_string": "2"}).Text; strings.Contains(got, "parses") {
