@@ -26,6 +26,7 @@ func definedIn(file, text string) string {
 
 var samples = []struct{ file, text, want string }{
 	{"a.go", "package a\n// func No()\nvar s = `\nfunc No()\n`\nfunc (t *T[K]) Yes() {\n\tvar local int\n}\ntype T[K any] struct{}", "3:s 6:Yes 9:T"},
+	{"b.go", "package b\nimport (\n\tno \"x\"\n)\nconst (\n\tA = iota\n\t// No\n\tB\n)\nvar (\n\tC = T{\n\t\tno: 1,\n\t}\n)\nfunc f() {\n\tno()\n}", "6:A 8:B 11:C 15:f"},
 	{"a.ts", "export default class A {\n  async run(x) {\n    if (x) {\n    const y = 1\n}\n/*\nfunction no() {} */\nexport const f = () => 1", "1:A 2:run 8:f"},
 	{"a.py", "class A:\n    '''\n    def no(): pass\n    '''\n    async def yes(self): pass", "1:A 5:yes"},
 	{"a.rs", "pub(crate) struct A<'a>(&'a str);\nimpl A<'_> {\n    pub const fn new() {}\n}", "1:A 3:new"},

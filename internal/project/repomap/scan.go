@@ -3,6 +3,7 @@ package repomap
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
 	"strings"
 
 	"belay/internal/project"
@@ -21,6 +22,8 @@ type scanner struct {
 	// These describe the file at hand: its number, its Go package, and its latest type.
 	file       int32
 	pkg, class key
+	// group is the keyword of the Go group, such as "const (", that the line is in.
+	group []byte
 }
 
 // A tally counts files. last keeps one file from counting twice.
@@ -33,7 +36,7 @@ func (k key) in(qualifier key) key { return k + 31*qualifier }
 // scan counts the identifiers outside comments and strings, and looks for a
 // definition at the start of each line.
 func (s *scanner) scan(file string, text []byte, define bool) {
-	s.file, s.pkg, s.class = s.file+1, 0, 0
+	s.file, s.pkg, s.class, s.group = s.file+1, 0, 0, nil
 	lang := syntaxOf(project.LanguageOf(file).Name)
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	line, lineStart, fresh := 1, 0, true
@@ -79,11 +82,17 @@ func (s *scanner) count(name key) {
 
 func (s *scanner) define(lang syntax, file string, number int, rest []byte, indent int) {
 	const longestLine, longestShown = 400, 100
-	if indent > lang.deepest {
+	grouped := s.group != nil && indent == 1
+	if indent > lang.deepest && !grouped {
 		return
 	}
 	line, _, _ := bytes.Cut(rest[indent:min(len(rest), longestLine)], []byte("\n"))
 	line = bytes.TrimSpace(line)
+	if grouped {
+		line, indent = slices.Concat(s.group, line), 0
+	} else if lang.name == "Go" {
+		s.group = goGroup(line)
+	}
 	name := lang.defines(line, indent == 0)
 	if len(name) == 0 || string(name) == "_" {
 		return

@@ -95,6 +95,15 @@ func afterParentheses(text []byte) []byte {
 	return text
 }
 
+// goGroup returns the keyword, with its space, of a line that opens a group of definitions.
+func goGroup(line []byte) []byte {
+	switch string(line) {
+	case "const (", "var (", "type (":
+		return line[:len(line)-1]
+	}
+	return nil
+}
+
 // goReceiver returns the type whose method a line defines, or nil.
 func goReceiver(line []byte) []byte {
 	rest, isMethod := bytes.CutPrefix(line, []byte("func ("))
