@@ -121,19 +121,14 @@ func (b *bench) killDuring(cmd *exec.Cmd, n int, delay time.Duration) {
 
 func TestResumeSendsTheSameBytesFirst(t *testing.T) {
 	b := newBench(t, "call write_file {\"path\":\"a\",\"content\":\"<\\u00e9>\"}\nalso run_shell {\"command\":\"printf '\\\\377&'\"}\nsay one\nsay two")
-	git := func(args ...string) {
-		cmd := exec.Command("git", args...)
-		cmd.Dir, cmd.Env = b.dir, b.env
-		must(t, cmd.Run())
-	}
-	git("init", "-b", "main")
+	b.gitEach("init -b main")
 	b.env = append(b.env, "TZ=Etc/GMT+12")
 	b.run("run", "first", "--allow-write", "--allow-shell")
 	before := b.lastRequest()
 
 	// 26 hours east it is always another day.
 	b.env = append(b.env, "TZ=Etc/GMT-14")
-	git("checkout", "-b", "other")
+	b.gitEach("checkout -b other")
 	b.run("run", "-c", "last", "second")
 	after := b.lastRequest()
 

@@ -18,7 +18,8 @@ func TestSlashCommandsThatShowAndSet(t *testing.T) {
 	b.write("a.txt", "new\n")
 	s := b.open()
 	for _, step := range [][2]string{
-		{"hi", "hello"}, {"/help", "Ship it"}, {"/effort high", "Effort: high."}, {"/effort more", `no effort "more"`},
+		{"hi", "hello"}, {"/help", "yours      /ship"}, {"/help yours", "Ship it"}, {"/help keys", "search the history"}, {"/help nonsense", "no topic"},
+		{"/effort high", "Effort: high."}, {"/effort more", `no effort "more"`},
 		{"/status", "high effort"}, {"/usage", "20 tokens"}, {"/context", "for the reply"}, {"/workspace", "started in"},
 		{"/diff", "1 + new"}, {"/tools", "read_file *"}, {"/whoami", "custom/scripted, http"}, {"/doctor", "window"},
 		{"/config get 'model'", "\nscripted\n"}, {"/sessions show last", "user: hi"}, {"/skills", "debugging"},
@@ -37,6 +38,20 @@ func TestSlashCommandsThatShowAndSet(t *testing.T) {
 	if !strings.Contains(b.read("out.md"), "hello") {
 		t.Errorf("the saved transcript is %q", b.read("out.md"))
 	}
+}
+
+func TestSessionWorksInAWorktree(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, `call write_file {"path":"made.txt","content":"here"}`+"\nsay written")
+	b.gitEach("init", "commit --allow-empty -m start")
+	s := b.open("--worktree", "fix", "--profile", "workspace")
+	s.say("write it", "written", emptyPrompt)
+	s.say("/exit", "To go on: belay --worktree fix --resume")
+	if b.read(".worktrees/001-fix/made.txt") != "here" || b.read("made.txt") != "" {
+		t.Error("the file is not in the worktree alone")
+	}
+	s.wait()
+	b.open("--worktree", "fix", "--continue").await("written")
 }
 
 func TestSlashPlanEndsWithAPlanToApprove(t *testing.T) {

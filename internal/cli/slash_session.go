@@ -11,7 +11,7 @@ import (
 	"belay/internal/tui"
 )
 
-func (ui *interactive) sessionCommands() []tui.Command {
+func sessionCommands() []tui.Command {
 	return []tui.Command{
 		{Name: "new", Help: "Start a new session", Run: newSession},
 		{Name: "clear", Help: "Start a new session on an empty screen", Run: func(ctx context.Context, c *tui.Console, args string) error {
@@ -22,7 +22,6 @@ func (ui *interactive) sessionCommands() []tui.Command {
 		{Name: "fork", Help: "Go on in a copy of this session", Run: fork},
 		{Name: "transcript", Args: "[ID]", Help: "Print the whole conversation", Run: showTranscript},
 		{Name: "save", Args: "[FILE]", Help: "Write the conversation as Markdown", Anytime: true, Run: save},
-		{Name: "trust", Help: "Review what this repository asks for", Run: ui.reviewTrust},
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 type Command struct {
 	// Name has no slash. Args shows what follows it, in brackets if it is optional.
 	Name, Args, Help string
+	// Topic is its row in /help; see [Under].
+	Topic string
 	// Anytime lets it run during a turn. Any other command waits for its turn,
 	// and has the agent to itself.
 	Anytime bool
@@ -81,33 +83,19 @@ func (c *Console) addedCommands() (commands []Command) {
 	for _, p := range c.Agent().ServerPrompts() {
 		commands = append(commands, Command{Name: p.Command, Args: p.Usage(), Help: p.Description})
 	}
-	return commands
+	return Under("yours", commands...)
 }
 
 // ownCommands are those that are about the interface itself.
 func (s *screen) ownCommands() []Command {
-	return []Command{
+	return Under("screen", []Command{
 		{Name: "expand", Help: "Show the whole of an earlier call or reasoning", Anytime: true, Run: expand},
-		{Name: "help", Help: "List the commands and keys", Anytime: true, Run: help},
+		{Name: "help", Args: "[TOPIC]", Help: "List the commands, or explain a topic", Anytime: true, Complete: helpTopics, Run: help},
 		{Name: "exit", Help: "Leave; belay --continue comes back", Anytime: true, Run: func(context.Context, *Console, string) error {
 			s.inbox.post(func() { s.leaving = true })
 			return nil
 		}},
-	}
-}
-
-func help(_ context.Context, c *Console, _ string) error {
-	var rows [][2]string
-	for _, command := range slices.Concat(c.screen.Commands, c.addedCommands()) {
-		rows = append(rows, [2]string{command.usage(), command.Help})
-	}
-	rows = append(rows, [2]string{})
-	for line := range strings.Lines(keyHelp) {
-		keys, meaning, _ := strings.Cut(line, "  ")
-		rows = append(rows, [2]string{keys, strings.TrimSpace(meaning)})
-	}
-	c.Facts(rows...)
-	return nil
+	}...)
 }
 
 func expand(ctx context.Context, c *Console, _ string) error {

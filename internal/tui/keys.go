@@ -11,21 +11,7 @@ import (
 	"belay/internal/gate"
 )
 
-const (
-	leaveHint = "Press ctrl+c again to leave"
-	keyHelp   = `enter            send; during a turn, steer it
-tab              complete; during a turn, queue for after it
-ctrl+j           new line (also shift+enter, alt+enter, or \ before enter)
-up, down         history; up first takes back what is queued
-ctrl+r           search the history
-ctrl+g           write in $EDITOR
-ctrl+o           expand the last call or reasoning; again for the one before
-shift+tab        plan mode on or off
-esc              interrupt
-ctrl+c           clear the draft, or interrupt; twice to leave
-@path            name a file; a picture's path attaches it
-!command         run it yourself, and show the model the output`
-)
+const leaveHint = "Press ctrl+c again to leave"
 
 // press offers a key to each taker in turn, from the most particular.
 func (s *screen) press(key tea.KeyPressMsg) {
