@@ -10,6 +10,7 @@ import (
 	"belay/internal/app"
 	"belay/internal/disk"
 	"belay/internal/event"
+	"belay/internal/printable"
 )
 
 type runFlags struct {
@@ -96,7 +97,7 @@ func (c *cli) showAnswer(end event.TurnEnded) {
 
 // conclude says what the run spent, and how to get back to the session.
 func (c *cli) conclude(a *app.Agent, end event.TurnEnded) {
-	fmt.Fprintf(c.err, "session %s: %d steps, %s\n", a.Session.ID, end.Steps, a.Spent())
+	fmt.Fprintf(c.err, "session %s: %s, %s\n", a.Session.ID, printable.Count(end.Steps, "step"), a.Spent())
 	if end.Outcome == event.Failed {
 		fmt.Fprintf(c.err, "log: %s\n", a.Lifecycle.Path())
 	}

@@ -44,7 +44,9 @@ func printList[T any](c *cli, asJSON bool, items []T, empty string, row func(T) 
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, item := range items {
-		fmt.Fprintln(table, strings.Join(row(item), "\t"))
+		cells := row(item)
+		// The later lines of a cell stay in the last column.
+		fmt.Fprintln(table, strings.ReplaceAll(strings.Join(cells, "\t"), "\n", "\n"+strings.Repeat("\t", len(cells)-1)))
 	}
 	_ = table.Flush() // a Builder takes everything
 	_, err := io.WriteString(c.out, text.String())

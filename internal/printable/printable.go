@@ -1,8 +1,9 @@
-// Package printable keeps text from driving a terminal.
+// Package printable makes text fit for people to read, and keeps it from driving a terminal.
 package printable
 
 import (
 	"io"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -33,4 +34,12 @@ func (w writer) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	return len(p), nil
+}
+
+// Count returns n and a noun that takes an s in the plural.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
 }

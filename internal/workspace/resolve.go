@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"belay/internal/secret"
@@ -61,6 +62,12 @@ func (w *Workspace) IsSecret(path string) bool {
 }
 
 func (w *Workspace) locate(path string) (place, error) {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		// A folder of that name is never what was meant, and is dangerous to remove.
+		if _, err := os.Lstat(w.Abs("~")); err != nil {
+			return place{}, fmt.Errorf("%s %w (%s)", path, ErrOutside, w.Root())
+		}
+	}
 	resolved, err := followLinks(w.Abs(path))
 	if err != nil {
 		return place{}, fmt.Errorf("resolve %s: %w", path, err)

@@ -55,7 +55,7 @@ func TestResolveGivesOneNameAndKeepsInside(t *testing.T) {
 	for path, want := range map[string]string{
 		"": ".", "./dir/../dir/file": "dir/file", w.Abs("dir/file"): "dir/file", "short": "dir/file",
 		"absolute/a/b": "dir/a/b", "dangling": "dir/new", "extra/x": filepath.ToSlash(added) + "/x",
-		"..": "", "dir/../../x": "", "out/x": "", "danglingOut": "", "loop": "", w.Root() + "-twin/x": "", "a\x00": "",
+		"~/x": "", "~x": "~x", "..": "", "dir/../../x": "", "out/x": "", "danglingOut": "", "loop": "", w.Root() + "-twin/x": "", "a\x00": "",
 	} {
 		if got, err := w.Resolve(path); got != want || (err != nil) != (want == "") {
 			t.Errorf("Resolve(%q) = %q, %v; want %q", path, got, err, want)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/printable"
 	"belay/internal/project"
 	"belay/internal/project/check"
 	"belay/internal/tool"
@@ -67,7 +68,7 @@ func (r Runner) reportFindings(runs []ran, paths []string, limit int) tool.Resul
 		head = append(head, "INCOMPLETE: "+strings.Join(unfinished, ", ")+" did not finish checking.")
 	}
 	if finished != nil {
-		head = append(head, fmt.Sprintf("%s, %s from %s.", counted(errors, "error"), counted(len(shown)-errors, "warning"), strings.Join(slices.Compact(finished), ", ")))
+		head = append(head, fmt.Sprintf("%s, %s from %s.", printable.Count(errors, "error"), printable.Count(len(shown)-errors, "warning"), strings.Join(slices.Compact(finished), ", ")))
 	}
 	if hidden := len(all) - len(shown); hidden > 0 {
 		head = append(head, fmt.Sprintf("%d more lie outside the paths, and may have kept those from being checked.", hidden))

@@ -60,10 +60,3 @@ func listing[T any](items []T, room int, render func(T) string) (lines []string)
 }
 
 func joinLines(lines ...string) string { return strings.TrimSpace(strings.Join(lines, "\n")) }
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"belay/internal/printable"
 	"belay/internal/tool/files/edit"
 )
 
@@ -40,7 +41,7 @@ func readPage(ctx context.Context, in *bufio.Reader, want lineRange, room int, c
 		return page{}, err
 	}
 	if len(window) == 0 && want.first > 1 {
-		return page{}, fmt.Errorf("start_line is past the end: the file has %s", plural(skipped, "line"))
+		return page{}, fmt.Errorf("start_line is past the end: the file has %s", printable.Count(skipped, "line"))
 	}
 	p := page{lineRange: lineRange{want.first, want.first - 1}, offset: offset}
 	size, shown := 0, 0
@@ -123,11 +124,4 @@ func (p page) String() string {
 		note += fmt.Sprintf(". Continue with start_line=%d", p.last+1)
 	}
 	return fmt.Sprintf("%s\n[%s.]", strings.TrimSuffix(text, "\n"), note)
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -76,16 +76,25 @@ func (s *seen) catchUp() {
 	latest := s.latestReply()
 	shown := func(seq int64) bool { return latest == 0 || seq < latest }
 	if s.spans == nil {
-		s.spans = map[string][]event.FileSpan{}
-		for seq, result := range session.All[event.ToolResult](s.session) {
-			if shown(seq) {
-				s.learn(result.Reads, result.Wrote)
-			}
-		}
+		s.recall(shown)
 	}
 	for len(s.fresh) > 0 && shown(s.fresh[0].reply) {
 		s.learn([]event.FileSpan{s.fresh[0].FileSpan}, nil)
 		s.fresh = s.fresh[1:]
+	}
+}
+
+// recall reads the log, but not what was compacted away: the model no longer
+// has that, and it can be hundreds of megabytes.
+func (s *seen) recall(shown func(seq int64) bool) {
+	s.spans = map[string][]event.FileSpan{}
+	compacted, _ := session.Latest[event.Compacted](s.session)
+	for _, header := range s.session.Branch() {
+		if header.Kind == (event.ToolResult{}).Kind() && header.Seq > compacted.Through && shown(header.Seq) {
+			e, _ := s.session.Read(header.Seq) // a damaged entry vouches for nothing
+			result, _ := e.Body.(event.ToolResult)
+			s.learn(result.Reads, result.Wrote)
+		}
 	}
 }
 

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/event"
 	"belay/internal/secret"
+	"belay/internal/session"
 	"belay/internal/tool"
 )
 
@@ -25,6 +27,17 @@ func TestOverwriteNeedsTheWholeFileRead(t *testing.T) {
 	b.put("f", "mine\nold\n")
 	b.gives("replace_in_file", args{"path": "f", "old_string": "old", "new_string": "new"}, "Edited f at line 2.")
 	b.says("write_file", write, "changed since you read it")
+}
+
+func TestAResumeRecallsNoReadThatWasCompactedAway(t *testing.T) {
+	b, log := newBench(t, map[string]string{"early": "old", "late": "old"}), session.InMemory(nil)
+	through, err := log.Record(event.ToolResult{Reads: b.call("read_file", args{"path": "early"}).Reads})
+	b.must(err)
+	log.Emit(event.ToolResult{Reads: b.call("read_file", args{"path": "late"}).Reads})
+	log.Emit(event.Compacted{Through: through})
+	b.tools = Tools(Options{Workspace: b.ws, Session: log})
+	b.says("write_file", args{"path": "early", "content": "new"}, "you have not read it")
+	b.gives("write_file", args{"path": "late", "content": "new"}, "Edited late.")
 }
 
 func TestUTF16IsReadInPartsAndStaysUTF16(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"belay/internal/event"
+	"belay/internal/printable"
 	"belay/internal/tui/styled"
 )
 
@@ -90,7 +91,7 @@ func measure(result event.ToolResult) (line styled.Line) {
 		added, removed := diffSize(result.Diff)
 		line = line.Add(styled.Good, fmt.Sprintf(" +%d", added)).Add(styled.Bad, fmt.Sprintf(" -%d", removed))
 	} else if n := lineCount(result.Text); n > 1 {
-		line = line.Add(styled.Faint, " · "+count(n, "line"))
+		line = line.Add(styled.Faint, " · "+printable.Count(n, "line"))
 	}
 	if took := time.Duration(result.Millis) * time.Millisecond; took >= time.Second {
 		line = line.Add(styled.Faint, " · "+took.Round(100*time.Millisecond).String())

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"belay/internal/event"
+	"belay/internal/printable"
 	"belay/internal/tui/markdown"
 	"belay/internal/tui/styled"
 )
@@ -60,7 +61,7 @@ func (t *Transcript) closeReply() {
 
 func (t *Transcript) foldReasoning() {
 	if text := strings.TrimSpace(string(t.reply.reasoning)); text != "" {
-		t.put(tools, t.mark(styled.Faint, "∴", "model:").Add(styled.Faint, "thought · "+count(len(strings.Fields(text)), "word")))
+		t.put(tools, t.mark(styled.Faint, "∴", "model:").Add(styled.Faint, "thought · "+printable.Count(len(strings.Fields(text)), "word")))
 		t.fold(Fold{Title: "reasoning", Text: text})
 	}
 	t.reply.reasoning = nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"belay/internal/event"
+	"belay/internal/printable"
 	"belay/internal/tui/markdown"
 	"belay/internal/tui/styled"
 )
@@ -191,7 +192,7 @@ func (t *Transcript) reportChanges() {
 	}
 	what := slices.MinFunc(slices.Sorted(maps.Keys(t.changed)), func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	if len(t.changed) > 1 {
-		what += " and " + count(len(t.changed)-1, "other file")
+		what += " and " + printable.Count(len(t.changed)-1, "other file")
 	}
 	t.end()
 	t.Note(styled.Faint, "Changed "+what+" · /diff to review · /undo to take back")
@@ -217,14 +218,7 @@ func (t *Transcript) Live(spinner string) (lines []styled.Line) {
 }
 
 func more(n int) styled.Line {
-	return styled.New(styled.Faint, "  … "+count(n, "more line")+" (ctrl+o)")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
+	return styled.New(styled.Faint, "  … "+printable.Count(n, "more line")+" (ctrl+o)")
 }
 
 func lineCount(text string) int { return strings.Count(strings.TrimRight(text, "\n"), "\n") + 1 }

@@ -23,6 +23,8 @@ func TestReplaceChangesOnlyWhatWasAsked(t *testing.T) {
 		"leading line end": {"a\r\nb\r\n", "\nb", "", "a\r\n"},
 		"mark":             {BOM + "a\n", "a", "b", BOM + "b\n"},
 		"Latin-1":          {"caf\xe9 \x81\n", "café", "thé", "th\xe9 \x81\n"},
+		"damaged UTF-8":    {"café \xff\r\n日本\r\n", "café", "thé 語", "thé 語 \xff\r\n日本\r\n"},
+		"stray byte kept":  {"éé \xff\na\n", "éé \uFFFD\na", "éé \uFFFD\nb", "éé \xff\nb\n"},
 		"UTF-16 LE":        {"\xff\xfea\x00\r\x00\n\x00", "a", "é\nb", "\xff\xfe\xe9\x00\r\x00\n\x00b\x00\r\x00\n\x00"},
 		"UTF-16 BE":        {"\xfe\xff\x00a", "a", "b", "\xfe\xff\x00b"},
 		"no expansion":     {"a\n", "a", "$1 $& $$ ’ '  ", "$1 $& $$ ’ '  \n"},
@@ -44,6 +46,7 @@ func TestReplaceChangesOnlyWhatWasAsked(t *testing.T) {
 func TestReplaceRefusesWithAdvice(t *testing.T) {
 	for name, c := range map[string]struct{ file, quote, replacement, want string }{
 		"twice":           {"a\nb\na\n", "a", "c", "2 times (lines 1, 3)"},
+		"stray byte":      {"éé \xff a\n", "\uFFFD a", "\uFFFD b", "not UTF-8"},
 		"overlapping":     {"aaa", "aa", "b", "2 times"},
 		"twice, loosely":  {"\ta\nb\n\t\ta \n", "  a", "c", "2 times"},
 		"inside a word":   {"max\n", " x", "y", "not found"},

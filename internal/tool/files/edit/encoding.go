@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -18,6 +19,9 @@ import (
 
 // BOM is the byte-order mark in UTF-8.
 const BOM = "\uFEFF"
+
+// unknown is shown for bytes that are no character.
+const unknown = "\uFFFD"
 
 // IsUTF16 reports whether a file opens with a UTF-16 byte-order mark.
 func IsUTF16(data []byte) bool {
@@ -33,6 +37,8 @@ func encodingOf(data []byte) encoding.Encoding {
 	switch {
 	case IsUTF16(data):
 		return unicode.UTF16(unicode.Endianness(data[0] == 0xff), unicode.ExpectBOM)
+	case isDamagedUTF8(data):
+		return encoding.Nop
 	case !utf8.Valid(data):
 		return charmap.ISO8859_1
 	case bytes.HasPrefix(data, []byte(BOM)):
@@ -41,21 +47,46 @@ func encodingOf(data []byte) encoding.Encoding {
 	return unicode.UTF8
 }
 
-// Decode returns the text that [Apply] would edit, with its own line ends.
-func Decode(data []byte) string {
-	text, _ := encodingOf(data).NewDecoder().Bytes(data) // the decoders replace what they cannot read
+// isDamagedUTF8 reports whether data has stray bytes, but more characters that
+// only UTF-8 explains. Read as Latin-1, all of those would be garbled.
+func isDamagedUTF8(data []byte) bool {
+	if utf8.Valid(data) {
+		return false
+	}
+	lead := 0
+	for len(data) > 0 {
+		r, size := utf8.DecodeRune(data)
+		if size > 1 {
+			lead++
+		} else if r == utf8.RuneError {
+			lead--
+		}
+		data = data[size:]
+	}
+	return lead > 0
+}
+
+// Decode returns the text that [Apply] would edit, with its own line ends, as valid UTF-8.
+func Decode(data []byte) string { return strings.ToValidUTF8(decode(data, encodingOf(data)), unknown) }
+
+func decode(data []byte, enc encoding.Encoding) string {
+	text, _ := enc.NewDecoder().Bytes(data) // the decoders replace what they cannot read
 	return string(text)
 }
 
 // Apply returns data with its text changed, in the encoding that it had.
 func Apply(data []byte, change func(text string) (string, error)) ([]byte, error) {
-	text, enc := Decode(data), encodingOf(data)
+	enc := encodingOf(data)
+	text := decode(data, enc)
 	if same, err := enc.NewEncoder().String(text); err != nil || same != string(data) || IsBinary(data) {
 		return nil, errors.New("it is not a text file")
 	}
 	text, err := change(text)
 	if err != nil {
 		return nil, err
+	}
+	if enc == encoding.Nop && strings.Count(text, unknown) > bytes.Count(data, []byte(unknown)) {
+		return nil, errors.New(unknown + " stands for bytes that are not UTF-8; change only the text beside it")
 	}
 	encoded, err := enc.NewEncoder().String(text)
 	if err != nil {
