@@ -173,7 +173,7 @@ func TestTheAnswerOfABrokenStream(t *testing.T) {
 	s.env = append(s.env, "BELAY_SERVER="+server.URL, "BELAY_SERVER_KEY=made-up")
 
 	s.typed("", "tasks", "follow", "reclaimed").exits(0, "^right", " end\n|restarted: attempt 2", "!wrong", "!\x1b")
-	mentions(t, s.run("tasks", "follow", "reclaimed"), "wrong start\nwarning: the text so far is withdrawn")
+	mentions(t, s.run("tasks", "follow", "reclaimed"), "warning: the text so far is withdrawn", "\nright")
 	s.typed("", "tasks", "follow", "resumed", "--since", "1").exits(0, "^two\n|")
 	s.typed("", "task", "x").exits(1, "^a prefix\n|", "output_incomplete")
 	s.typed("", "task", "x", "--json").exits(1, `"event":"output_incomplete"`)

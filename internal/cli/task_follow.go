@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -136,8 +135,10 @@ func (v *taskView) show(e api.Event) {
 	}
 	if p, ok := e.Progress(); ok {
 		if p.Status == api.Running && p.Attempt > 1 {
-			v.withdraw()
-			v.say(fmt.Sprintf("restarted: attempt %d takes over, and the reply that was under way begins again", p.Attempt))
+			v.say(fmt.Sprintf("restarted: attempt %d goes on from the last finished step", p.Attempt))
+			if !v.answer.whole {
+				v.withdraw()
+			}
 		}
 		return
 	}
@@ -156,8 +157,10 @@ func (v *taskView) show(e api.Event) {
 		v.withdraw()
 	case event.Question:
 		v.say(v.task.asking(b)...)
+	case event.Answer:
+		v.say("answered: " + strings.TrimSpace(string(b.Consent)+" "+b.Text))
 	case event.Reply:
-		if !v.live {
+		if v.answer.whole = true; !v.live {
 			v.report(decoded)
 		}
 	default:
@@ -228,79 +231,8 @@ func (v *taskView) outcome(end api.Progress) error {
 	switch code := end.Error.Code; {
 	case code == api.LimitReached || code == api.Denied || code == api.SpendingLimit:
 		return exit{exitStopped, text}
-	case v.task.server.IsLocal() && (code == api.ModelFailed || code == api.RunFailed):
+	case v.task.server.IsLocal() && (code == api.ModelFailed || code == api.RunFailed && v.task.Kind == api.AgentRun) && end.Usage.Output == 0:
 		text += "\nThe local server keeps the keys and models that it started with; after a change, run 'belay serve --stop'."
 	}
 	return exit{exitFailed, text}
-}
-
-// An answerStream prints a reply that may yet be withdrawn.
-type answerStream struct {
-	out io.Writer
-	// file is what out writes to, and from and to are the span of the reply in it.
-	file     *os.File
-	from, to int64
-	shown    strings.Builder
-	// midway is set while the reply's start may have been missed.
-	midway, openLine bool
-}
-
-// size returns that of the file, or -1 for a terminal or a pipe.
-func (a *answerStream) size() int64 {
-	if info, err := a.file.Stat(); err == nil && info.Mode().IsRegular() {
-		return info.Size()
-	}
-	return -1
-}
-
-func (a *answerStream) write(text string) {
-	before := a.size()
-	if a.shown.Len() == 0 {
-		a.from = before
-	} else if before != a.to {
-		a.from = -1 // someone else writes there too
-	}
-	io.WriteString(a.out, text)
-	a.shown.WriteString(text)
-	if a.to = a.size(); text != "" {
-		a.openLine = !strings.HasSuffix(text, "\n")
-	}
-}
-
-func (a *answerStream) endLine() {
-	if a.openLine {
-		fmt.Fprintln(a.out)
-	}
-	a.openLine = false
-}
-
-// next begins another reply.
-func (a *answerStream) next() {
-	a.endLine()
-	a.shown.Reset()
-	a.midway = false
-}
-
-// withdraw takes the reply back, and reports whether no trace of it is left, which only a file allows.
-func (a *answerStream) withdraw() (erased bool) {
-	defer a.next()
-	if a.shown.Len() == 0 {
-		return true
-	}
-	if a.from < 0 || a.size() != a.to || a.file.Truncate(a.from) != nil {
-		return false
-	}
-	a.openLine = false
-	_, err := a.file.Seek(a.from, io.SeekStart)
-	return err == nil
-}
-
-// complete prints what is missing of the final text, and reports whether what was printed agrees with it.
-func (a *answerStream) complete(final string, truncated bool) bool {
-	shown := strings.TrimLeft(a.shown.String(), " \t\r\n")
-	if rest, agrees := strings.CutPrefix(final, shown); agrees && !a.midway {
-		a.write(rest)
-		return true
-	}
-	return a.midway || strings.TrimSpace(shown) == final || truncated && strings.HasPrefix(shown, final)
 }

@@ -118,11 +118,12 @@ func (t taskAtHand) command(verb string) string {
 func (t taskAtHand) collecting() []string {
 	switch {
 	case t.Branch != "" && t.server.IsLocal():
-		return []string{"the changes are on a branch: git merge "+t.Branch}
+		return []string{"the changes are on a branch: git merge " + t.Branch}
 	case t.Branch != "":
 		return []string{fmt.Sprintf("the changes are on the branch %s of %s", t.Branch, t.Request.Repository)}
 	case t.PatchBytes > 0:
-		return []string{"to take the changes: "+t.command("patch")+" | git apply --3way"}
+		// Below the top, git apply skips other folders' files in silence.
+		return []string{"to take the changes, at the top of the repository: " + t.command("patch") + " | git apply --3way"}
 	}
 	return nil
 }

@@ -22,6 +22,8 @@ import (
 const (
 	// silence is how long a server may send nothing. It writes to a quiet stream every 15 s.
 	silence = 45 * time.Second
+	// How long to go on trying a stream, and any other request that is safe to repeat.
+	streamPatience, requestPatience = 2 * time.Minute, 10 * time.Second
 	// maxReply leaves room for a run's record with its longest texts, escaped.
 	maxReply = 64 << 20
 )
@@ -29,14 +31,12 @@ const (
 // A Client calls one server with one key.
 type Client struct {
 	Endpoint
-	Transport http.RoundTripper
-	// Patience is how long a stream is tried again for, and a twelfth of it any other request that is safe to repeat.
-	Patience time.Duration
+	transport http.RoundTripper
 }
 
 // New returns a client. It follows no redirect, which could take the key elsewhere.
 func New(endpoint Endpoint, transport http.RoundTripper) *Client {
-	return &Client{endpoint, transport, 2 * time.Minute}
+	return &Client{endpoint, transport}
 }
 
 // A Refusal is a reply whose status is 300 or above.
@@ -95,7 +95,7 @@ func (c *Client) send(ctx context.Context, r request, read func(io.Reader) error
 	if endpoint.Key != "" {
 		sent.Header.Set("Authorization", "Bearer "+endpoint.Key)
 	}
-	response, err := c.Transport.RoundTrip(sent)
+	response, err := c.transport.RoundTrip(sent)
 	if err != nil {
 		return fmt.Errorf("cannot reach %s: %w", endpoint.URL, err)
 	}
@@ -141,7 +141,7 @@ func call[T any](ctx context.Context, c *Client, r request) (reply T, err error)
 
 // insist is call for a request that is safe to repeat, and too important to lose to one failure.
 func insist[T any](ctx context.Context, c *Client, r request) (T, error) {
-	for wait := (backoff{patience: c.Patience / 12}); ; {
+	for wait := (backoff{patience: requestPatience}); ; {
 		if reply, err := call[T](ctx, c, r); err == nil || !passing(err) || !wait.next(ctx) {
 			return reply, err
 		}

@@ -27,7 +27,7 @@ type Follower struct {
 
 // Follow returns the event that ends the run. After an error it may be called again, and goes on.
 func (f *Follower) Follow(ctx context.Context) (last api.Event, err error) {
-	wait, told := backoff{patience: f.Patience}, false
+	wait, told := backoff{patience: streamPatience}, false
 	for {
 		r, reached := get(runPath(f.Run)+"/events"), f.After
 		r.header = http.Header{"Last-Event-Id": {strconv.FormatInt(f.After, 10)}}
@@ -91,7 +91,7 @@ func (f *Follower) read(body io.Reader) (last api.Event, heard bool, err error) 
 // Record returns the record of a run that is known to have ended, which has
 // the output that its last event cut short.
 func (c *Client) Record(ctx context.Context, id string) (api.Run, error) {
-	for wait := (backoff{patience: c.Patience / 12}); ; {
+	for wait := (backoff{patience: requestPatience}); ; {
 		run, err := c.Run(ctx, id)
 		if err == nil && run.Status.Ended() {
 			return run, nil

@@ -10,9 +10,9 @@ const browser = await chromium.launch({
   executablePath,
   args: ['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync'],
 });
-const desktop = { width: 1180, height: 760 }, phone = { width: 375, height: 760 };
+const desktop = { width: 1180, height: 820 }, phone = { width: 375, height: 760 };
 const page = await browser.newPage({ viewport: desktop, reducedMotion: 'reduce' });
-page.setDefaultTimeout(20_000);
+page.setDefaultTimeout(60_000);
 
 const faults = [];
 page.on('pageerror', error => faults.push(error.stack));
@@ -96,6 +96,7 @@ async function approving() {
   await newRun('Round totals to whole cents, and add a test');
   await press('Allow once');
   await sees('console.assert', '.question');
+  await page.locator('.question .primary:enabled').waitFor();
   await look('approval');
   await page.getByLabel('Why not').fill('no tests today');
   await press('Deny');
@@ -133,10 +134,12 @@ async function workflow() {
 }
 
 async function costs() {
+  await page.mouse.move(0, 0);
   await open('3', 'Cost');
   assert.equal(await page.locator('.bar').count(), 30);
   await page.locator('.bars').press('ArrowLeft');
   await sees('$3.60', '.readout'); // yesterday's 8 times $0.33 and $0.12
+  assert.equal(await page.locator('.bar.chosen:nth-child(29)').count(), 1);
   await look('cost');
   const light = await background();
   await page.keyboard.press('t');

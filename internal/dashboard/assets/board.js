@@ -7,6 +7,8 @@ export class Board {
   element = h('section.board', { 'aria-label': 'Workflow', tabindex: 0, hidden: true });
   #phases = new Map();
   #steps = new Map();
+  // #used keeps what each step consumed, which a later attempt that reuses the step does not repeat.
+  #used = new Map();
 
   apply(name, data) {
     const step = this.#steps.get(data.id);
@@ -28,7 +30,8 @@ export class Board {
         return this.#update(step, { action: 'Waiting to be merged' });
       case 'step_ended':
         if (data.failure?.code === 'interrupted') return this.#update(step, { state: 'cancelled', action: 'Interrupted', usage: data.usage });
-        return this.#update(step, { ...data, state: data.failure ? 'failed' : 'done', action: data.reused && 'Reused' });
+        if (!data.reused) this.#used.set(data.key, data.usage);
+        return this.#update(step, { ...data, state: data.failure ? 'failed' : 'done', action: null, usage: this.#used.get(data.key) });
       case 'workflow_ended':
         return this.#halt(data.status === 'waiting' ? 'waiting' : 'cancelled');
       case 'status': case 'error':

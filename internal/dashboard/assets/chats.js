@@ -1,6 +1,6 @@
 import { ended, follow, get, poll, post } from './api.js';
 import { queuer } from './compose.js';
-import { backLink, empty, fill, form, h, heading, icon } from './dom.js';
+import { backLink, empty, fill, form, h, heading, icon, scrollToEnd } from './dom.js';
 import { ago, cost, prose } from './format.js';
 import { cancelButton } from './run.js';
 import { pagedList } from './runs.js';
@@ -31,8 +31,7 @@ export async function chat({ id, signal }) {
   }
   if (!isNew) refresh = await poll(load, show, signal);
 
-  const toEnd = () => scrollTo(0, document.documentElement.scrollHeight);
-  const input = h('textarea', { name: 'prompt', rows: 2, required: true, autofocus: true, 'aria-label': 'Message', placeholder: 'Write a message; Ctrl+Enter sends it' });
+  const input = h('textarea', { name: 'prompt', rows: 2, required: true, autofocus: true, 'aria-label': 'Message', placeholder: 'Write a message' });
   // A follow-up goes to the model and the repository of the run before, which it may only read without asking.
   async function submit(data) {
     const { model, repository, ref } = last?.request ?? {};
@@ -40,10 +39,10 @@ export async function chat({ id, signal }) {
     await queue({ prompt: data.get('prompt'), chat: id, model, repository, ref, ask: Boolean(repository) });
     input.value = '';
     if (isNew) location.replace(`#/chats/${id}`);
-    else await refresh().then(toEnd);
+    else await refresh().then(scrollToEnd);
   }
-  setTimeout(toEnd);
-  return h('.chat', backLink('#/chats', 'Chats'), head, turns, form('composer', submit, input, h('button.primary', { 'aria-label': 'Send' }, icon('send'))));
+  setTimeout(scrollToEnd);
+  return h('.chat', backLink('#/chats', 'Chats'), head, turns, form('composer', submit, input, h('button.primary', { 'aria-label': 'Send', title: 'Send (Ctrl+Enter)' }, icon('send'))));
 }
 
 function turn(run, signal) {

@@ -27,7 +27,7 @@ export async function cost({ query, signal }) {
     heading('Cost', segments('Span', span, spans.map(days => [days, `${days} days`, link(days, by)]))),
     h('dl.tiles',
       tile(`Last ${span} days`, dollars(spent), `${dollars(spent / span)} a day`),
-      tile('Tokens', compact(sum(rows, measures.tokens.of)), `${compact(sum(rows, row => row.output))} of them output`),
+      tile('Tokens', compact(sum(rows, measures.tokens.of)), `${compact(sum(rows, row => row.output))} output`),
       tile('Your key this month', dollars(key.spent), key.caps.maxCost ? `of ${dollars(key.caps.maxCost)}` : 'no limit')),
     h('section.card.chart',
       h('header', h('h2', 'By day'), segments('Measure', by, Object.keys(measures).map(name => [name, name, link(span, name)]))),

@@ -63,6 +63,7 @@ export function heading(title, ...actions) {
   return h('header.heading', h('h1', title), h('.actions', actions));
 }
 
+export const scrollToEnd = () => scrollTo(0, document.documentElement.scrollHeight);
 export const backLink = (href, label) => h('a.back', { href }, icon('back'), label);
 export const empty = (title, ...hint) => h('.empty', h('h2', title), h('p', hint));
 export const field = (label, control) => h('label.field', h('span', label), control);

@@ -16,7 +16,7 @@ export async function keys({ me, signal }) {
 function row(key, me, refresh) {
   const { allow, maxCost } = key.caps, own = key.id === key.account;
   const notes = [
-    key.user, own && (key.owner ? 'owner' : key.admin && 'administrator'), own ? ['read', ...allow].join(', ') : 'stands in for another key',
+    key.user, own && key.admin && 'administrator', own ? ['read', ...allow].join(', ') : 'stands in for another key',
     key.expires && `expires ${new Date(key.expires).toLocaleDateString('en-US', { month: 'short', day: 'numeric' })}`,
   ];
   const act = (label, open) => button('', label, () => open(key, refresh), { 'data-key': label + key.id, 'aria-label': `${label} ${key.name || key.id}` });

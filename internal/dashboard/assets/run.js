@@ -1,7 +1,7 @@
 import { call, ended, follow, get, post, send } from './api.js';
 import { Board } from './board.js';
 import { diff } from './diff.js';
-import { backLink, badge, button, dialog, fill, h, heading, icon } from './dom.js';
+import { backLink, badge, button, dialog, fill, h, heading, icon, scrollToEnd } from './dom.js';
 import { ago, baseName, code, cost, duration, tokens } from './format.js';
 import { stateOf } from './runs.js';
 import { Transcript } from './transcript.js';
@@ -12,11 +12,12 @@ const maxShownPatch = 2 << 20;
 
 export async function run({ id, signal }) {
   let record = await get(`/runs/${id}`, signal), due;
-  const known = record.lastEvent, transcript = new Transcript(record), board = new Board();
-  const head = h(''), changes = h('section.changes');
+  const known = record.lastEvent, board = new Board(), transcript = new Transcript(record, board.element);
+  const head = h('.pinned'), summary = h('dl.summary.card'), changes = h('section.changes');
 
   function show() {
-    fill(head, heading(record.title, actions(record, refresh)), facts(record));
+    fill(head, heading(record.title, actions(record, refresh)));
+    fill(summary, facts(record));
     if (record.patchBytes && !changes.firstChild) showChanges(changes, record, signal);
   }
   async function refresh() {
@@ -28,9 +29,10 @@ export async function run({ id, signal }) {
   follow(id, (name, data, number) => {
     transcript.apply(name, data, number > known);
     board.apply(name, data);
+    if (number === known && !ended(record.status)) scrollToEnd();
     if (number > known && recorded.has(name)) due ??= setTimeout(() => { due = null; refresh().catch(() => {}); }, 200);
   }, signal);
-  return [backLink('#/runs', 'Runs'), head, board.element, transcript.element, changes];
+  return [backLink('#/runs', 'Runs'), head, summary, transcript.element, changes];
 }
 
 export function cancelButton(run, then) {
@@ -51,14 +53,14 @@ function facts(run) {
   const all = [
     ['Status', badge(stateOf(run), run.cancelling ? 'cancelling' : stateOf(run))],
     repository && ['Repository', [h('span', { title: repository }, baseName(repository)), ' ', run.commit && h('code', run.commit.slice(0, 7))]],
-    repository && ['May', ['read', ...allow ?? []].join(', ')],
+    repository && ['Allowed', ['read', ...allow ?? []].join(', ')],
     ['Queued', ago(run.created)],
     run.started && run.ended && ['Took', duration(new Date(run.ended) - new Date(run.started))],
     ['Tokens', tokens(run.usage)],
     ['Cost', cost(run.usage)],
     chat && ['Chat', h('a', { href: `#/chats/${chat}` }, 'Open')],
   ];
-  return h('dl.summary.card', all.filter(Boolean).map(([name, value]) => h('', h('dt', name), h('dd', value))));
+  return all.filter(Boolean).map(([name, value]) => h('', h('dt', name), h('dd', value)));
 }
 
 async function showChanges(section, run, signal) {
@@ -71,6 +73,7 @@ async function showChanges(section, run, signal) {
   fill(section,
     h('header.heading', h('h2', 'Changes'), button('', [icon('download'), 'Download patch'], download)),
     run.branch && h('p.muted', 'Pushed as the branch ', h('code', run.branch)),
+    h('p.muted', 'To take them, at the top of the repository:'),
     code(`belay tasks patch ${run.id} | git apply --3way`));
   try {
     section.append(run.patchBytes > maxShownPatch ? h('p.muted', 'The patch is too large to show here.') : diff(await (await patch()).text()));

@@ -1,6 +1,6 @@
 import { ended, post } from './api.js';
 import { diff } from './diff.js';
-import { button, fill, form, h, icon, mark } from './dom.js';
+import { button, fill, form, h, icon, mark, scrollToEnd } from './dom.js';
 import { code, duration, plain, prose } from './format.js';
 
 const verbs = {
@@ -25,16 +25,17 @@ export class Transcript {
   #asking;
   #calls = new Map();
 
-  constructor(run) {
+  // lead, if given, stands between the prompt and the story.
+  constructor(run, lead) {
     this.#run = run;
-    this.element = h('section.transcript', { 'aria-label': 'Transcript' }, run.request.prompt && promptBubble(run.request.prompt), this.#log, this.#activity);
+    this.element = h('section.transcript', { 'aria-label': 'Transcript' }, run.request.prompt && promptBubble(run.request.prompt), lead, this.#log, this.#activity);
   }
 
   // apply keeps the end of the page in view for news, if it was in view.
   apply(name, data, news) {
-    const page = document.documentElement, atEnd = news && page.scrollHeight - innerHeight - scrollY < 120;
+    const atEnd = news && document.documentElement.scrollHeight - innerHeight - scrollY < 120;
     if (Object.hasOwn(this.#on, name)) this.#on[name](data);
-    if (atEnd && this.element.isConnected) scrollTo(0, page.scrollHeight);
+    if (atEnd && this.element.isConnected) scrollToEnd();
   }
 
   #on = {
@@ -59,7 +60,7 @@ export class Transcript {
       this.#calls.delete(result.callId);
     },
     question: question => {
-      this.#asking = { question, card: this.#add(questionCard(this.#run, question)) };
+      this.#asking = { question, card: this.#add(guarded(questionCard(this.#run, question))) };
       this.#doing();
     },
     answer: ({ consent, text }) => {
@@ -134,6 +135,15 @@ export class Transcript {
       },
     };
   }
+}
+
+// guarded keeps the second half of a double click off a card that has taken the place of another.
+function guarded(card) {
+  for (const control of card.querySelectorAll('button')) {
+    control.disabled = true;
+    setTimeout(() => { control.disabled = false; }, 500);
+  }
+  return card;
 }
 
 function questionCard(run, { id, text, choices = [], approval }) {
