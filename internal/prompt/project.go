@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -29,16 +30,17 @@ func Picture(ws *workspace.Workspace, cwd string) event.Context {
 	return event.Context{Source: "project", Text: Place(ws, cwd) + topLevel(ws), Pinned: true}
 }
 
-// Place is the opening of a [Picture]: all but the listing.
+// Place is the opening of a [Picture]: all but the listing. It leaves out the
+// root's path, which small models take for the path of every file.
 func Place(ws *workspace.Workspace, cwd string) string {
-	lines := []string{fmt.Sprintf("Root: %s (%s). Paths are relative to it.", ws.Root(), runtime.GOOS)}
+	lines := []string{fmt.Sprintf("Project %q, on %s", filepath.Base(ws.Root()), runtime.GOOS)}
 	if dir, err := ws.Resolve(cwd); err == nil && dir != "." {
 		lines = append(lines, "The user is in "+dir)
 	}
 	if added := ws.Added(); len(added) > 0 {
 		lines = append(lines, "Also open: "+strings.Join(added, " "))
 	}
-	return strings.Join(lines, "\n") + "\nHolds: "
+	return strings.Join(lines, "\n") + "\nPaths are relative to its root, which holds: "
 }
 
 // topLevel lists the root: first the files that say how to build it, then

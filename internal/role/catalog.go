@@ -86,5 +86,5 @@ func (c *Catalog) Get(name string) (Role, error) {
 			return Role{}, fmt.Errorf("the role %s is not available: %s: %w", name, file.Path, file.Err)
 		}
 	}
-	return Role{}, fmt.Errorf("there is no role %.40q; there are %s", name, strings.Join(known, ", "))
+	return Role{}, fmt.Errorf("there is no role %.40q; leave it out, or choose from %s", name, strings.Join(known, ", "))
 }

@@ -47,7 +47,7 @@ func Tools(parent Parent) []tool.Tool {
 	t := tools{parent}
 	unlisted := func(each tool.Tool) tool.Tool { each.Unlisted = true; return each }
 	return []tool.Tool{
-		tool.New("task", "Have a read-only subagent do a broad search or a review, and get its summary. Several run at once.", 0, t.task),
+		tool.New("task", "Have a read-only subagent search or review many files, and get its summary. Several run at once. Do small jobs yourself.", 0, t.task),
 		tool.New("spawn_agent", "Start a child agent in the background. Then wait_agent, steer_agent, abort_agent or list_agents.", 0, t.spawn),
 		unlisted(tool.New("wait_agent", "Wait for a child agent to end, and get its result.", 0, t.wait)),
 		unlisted(tool.Simple("steer_agent", "Send a message to a child agent. One that has ended takes it up as more work.", 0, t.steer)),
@@ -60,7 +60,7 @@ var errNoPrompt = errors.New("the prompt is empty; give the whole assignment, si
 
 type taskArgs struct {
 	Prompt string `json:"prompt"`
-	Role   string `json:"role,omitempty" jsonschema:"worker edits, verifier runs tests"`
+	Role   string `json:"role,omitempty" jsonschema:"explorer (default), worker (edits) or verifier (runs tests)"`
 	// SeedRecordIDs has no description, which every first request would pay for.
 	SeedRecordIDs []string `json:"seedRecordIds,omitempty"`
 }

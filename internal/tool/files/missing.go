@@ -15,6 +15,11 @@ import (
 // explain words a failure to open a file. For a missing one it names the files
 // that were likely meant.
 func (t toolbox) explain(ctx context.Context, name string, err error) error {
+	if errors.Is(err, workspace.ErrFolder) {
+		const room = 300
+		listing, _ := t.list(ctx, name, glob{}, room) // a courtesy too
+		return fmt.Errorf("%w; call again with the path of a file:\n%s", err, listing.Text)
+	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

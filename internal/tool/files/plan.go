@@ -68,7 +68,11 @@ func (t toolbox) content(path string) ([]byte, error) {
 func (p *plan) existing(ctx context.Context, name string) (*change, error) {
 	c, err := p.load(name)
 	if err == nil && c.after == nil {
-		err = p.explain(ctx, c.path, fs.ErrNotExist)
+		return c, p.explain(ctx, c.path, fs.ErrNotExist)
+	}
+	if errors.Is(err, workspace.ErrFolder) {
+		folder, _ := p.ws.Resolve(name) // load has resolved it
+		return nil, p.explain(ctx, folder, err)
 	}
 	return c, err
 }

@@ -45,7 +45,10 @@ func (t toolbox) readFile(_ context.Context, args readArgs) (tool.Action, error)
 func (t toolbox) read(ctx context.Context, path string, want lineRange, room int) (tool.Result, error) {
 	f, info, err := t.ws.Open(path)
 	if errors.Is(err, workspace.ErrFolder) {
-		return t.list(ctx, path, glob{}, room)
+		const heading = "[A folder. Its files:]\n"
+		listing, err := t.list(ctx, path, glob{}, room-len(heading))
+		listing.Text = heading + listing.Text
+		return listing, err
 	}
 	if err != nil {
 		return tool.Result{}, t.explain(ctx, path, err)
