@@ -21,7 +21,7 @@ func TestReadShowsEveryKindOfFile(t *testing.T) {
 		"src/config.go": "GIF89a is a format\n", "a.png": "\x89PNG\r\n\x1a\n\x00\x00", "long": strings.Repeat("é", 5000) + "\nb\n",
 	})
 	for path, want := range map[string]string{
-		"crlf": "a\nb", "latin": "café\n", "wide": "上\nb", "empty": "[The file is empty.]", "src": "src/config.go",
+		"crlf": "a\nb", "latin": "café\n", "wide": "上\nb", "empty": "[The file is empty.]", "src": "[A folder. Its files:]\nsrc/config.go",
 		"src/config.go": "GIF89a is a format\n", "confgi.go": "error: confgi.go does not exist; did you mean src/config.go?",
 	} {
 		b.gives("read_file", args{"path": path}, want)
