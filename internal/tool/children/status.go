@@ -47,6 +47,8 @@ func (s Status) Result() tool.Result {
 	}
 	if n := len(end.Changed); n > 0 {
 		lines = append(lines, fmt.Sprintf("[%d changed: %s]", n, strings.Join(end.Changed[:min(n, mostFiles)], " ")))
+	} else if s.Access != "read" {
+		lines = append(lines, "[No file changed.]") // whatever the answer claims
 	}
 	return tool.Result{Text: strings.TrimSpace(strings.Join(lines, "\n")), Failed: end.Outcome != event.Done, Changed: end.Changed, Denial: end.Denial}
 }

@@ -45,6 +45,9 @@ func (t toolbox) searchFiles(_ context.Context, args searchArgs) (tool.Action, e
 		text := strings.Join(lines[:fitting(lines, room)], "\n")
 		if len(lines) == 0 {
 			text = "No matches."
+			if _, err := t.ws.Stat(args.Pattern); err == nil && strings.Contains(args.Pattern, ".") {
+				text += " This searches contents; read_file shows the file of that name."
+			}
 		} else if fitting(lines, room) < len(lines) {
 			text += "\n[There are more matches. Narrow the pattern, path or glob.]"
 		}

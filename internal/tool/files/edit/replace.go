@@ -13,7 +13,7 @@ import (
 // Unless all is set, there must be exactly one.
 func Replace(text, quote, replacement string, all bool) (string, []Match, error) {
 	if quote == replacement {
-		return "", nil, errors.New("old_string and new_string are the same")
+		return "", nil, errors.New("old_string and new_string are the same; read the file, and copy old_string from it")
 	}
 	finder := NewFinder(text)
 	matches := finder.Find(quote, 0)
