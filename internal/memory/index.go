@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -30,37 +31,32 @@ func (r *record) Scan(column any) error {
 }
 
 // reconcile brings the index of a folder in line with a scan of it.
-func reconcile(ctx context.Context, db *sql.DB, f *folder, found stamps) error {
-	digest := found.digest()
-	if len(found) == 0 {
-		digest = -1
-	}
-	last, err := store.Collect(ctx, db, store.Column[int64], "SELECT digest FROM folders WHERE scope = ?", f.scope)
-	if err != nil || digest != unsettled && slices.Contains(last, digest) {
+func reconcile(ctx context.Context, db *sql.DB, f *folder, found []sighting) error {
+	if indexed, err := indexedDigest(ctx, db, f); err != nil || indexed == digest(found) {
 		return err
 	}
-	type row struct {
-		file  string
-		stamp int64
-	}
-	rows, err := store.Collect(ctx, db, func(r *row) []any { return []any{&r.file, &r.stamp} }, "SELECT file, stamp FROM files WHERE scope = ?", f.scope)
+	rows, err := store.Collect(ctx, db, func(s *sighting) []any { return []any{&s.name, &s.stamp} }, "SELECT file, stamp FROM files WHERE scope = ?", f.scope)
 	if err != nil {
 		return err
 	}
-	stale := stamps{}
-	maps.Copy(stale, found)
-	for _, r := range rows {
-		if r.stamp != unsettled && r.stamp == found[r.file] {
-			delete(stale, r.file)
+	stale := make(map[string]int64, len(found))
+	for _, file := range found {
+		stale[file.name] = file.stamp
+	}
+	for _, row := range rows {
+		if stamp, exists := stale[row.name]; exists && stamp == row.stamp {
+			delete(stale, row.name)
 		} else {
-			stale[r.file] = r.stamp
+			stale[row.name] = row.stamp
 		}
 	}
-	if err := reindex(ctx, db, f, slices.Collect(maps.Keys(stale))); err != nil {
-		return err
-	}
-	_, err = db.ExecContext(ctx, "REPLACE INTO folders VALUES (?, ?)", f.scope, digest)
-	return err
+	return reindex(ctx, db, f, slices.Collect(maps.Keys(stale)))
+}
+
+// indexedDigest returns the [digest] of the files as the index has them.
+func indexedDigest(ctx context.Context, db store.Querier, f *folder) (int64, error) {
+	sums, err := store.Collect(ctx, db, store.Column[int64], "SELECT digest FROM folders WHERE scope = ?", f.scope)
+	return cmp.Or(sums...), err
 }
 
 // reindex reads the named files of a folder again, or finds them gone.
@@ -69,13 +65,14 @@ func reindex(ctx context.Context, db *sql.DB, f *folder, names []string) error {
 	for batch := range slices.Chunk(slices.Compact(names), batchSize) {
 		err := store.Transact(ctx, db, func(tx *sql.Tx) error {
 			u := &update{ctx: ctx, tx: tx, statements: map[string]*sql.Stmt{}, vocabulary: map[string]int{}}
-			u.exec("DELETE FROM folders WHERE scope = ?", f.scope)
+			u.digest, u.err = indexedDigest(ctx, tx, f)
 			for _, name := range batch {
 				u.remove(f, name)
 			}
 			for _, name := range batch {
 				u.add(f, name)
 			}
+			u.exec("REPLACE INTO folders VALUES (?, ?)", f.scope, u.digest)
 			return u.finish()
 		})
 		if err != nil {
@@ -91,6 +88,7 @@ type update struct {
 	tx         *sql.Tx
 	statements map[string]*sql.Stmt
 	err        error
+	digest     int64
 	// These are by how much the counts have changed.
 	vocabulary      map[string]int
 	memories, terms int
@@ -116,12 +114,13 @@ func (u *update) remove(f *folder, name string) {
 		return
 	}
 	type row struct {
-		id    int64
-		terms string
+		id, stamp int64
+		terms     string
 	}
 	var rows []row
-	rows, u.err = store.Collect(u.ctx, u.tx, func(r *row) []any { return []any{&r.id, &r.terms} }, "SELECT id, terms FROM files WHERE scope = ? AND file = ?", f.scope, name)
+	rows, u.err = store.Collect(u.ctx, u.tx, func(r *row) []any { return []any{&r.id, &r.stamp, &r.terms} }, "SELECT id, stamp, terms FROM files WHERE scope = ? AND file = ?", f.scope, name)
 	for _, r := range rows {
+		u.digest -= r.stamp
 		u.exec("DELETE FROM files WHERE id = ?", r.id)
 		if r.terms != "" {
 			u.exec("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", r.id, r.terms)
@@ -135,6 +134,7 @@ func (u *update) add(f *folder, name string) {
 	if !exists || u.err != nil || f.reachable() != nil {
 		return
 	}
+	u.digest += stamp
 	m, err := f.load(name)
 	if err != nil || m.Description == "" {
 		problem := sql.NullString{String: fmt.Sprintf("%s is skipped: %v", f.path(name), err), Valid: err != nil}

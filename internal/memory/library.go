@@ -128,7 +128,7 @@ func (l *Library) refresh(ctx context.Context) error {
 			_ = l.release()
 		}
 	}
-	scans, files := map[*folder]stamps{}, 0
+	scans, files := map[*folder][]sighting{}, 0
 	for _, f := range l.folders {
 		if names, known := f.changed(); known {
 			if err := reindex(ctx, l.db, f, names); err != nil {

@@ -40,5 +40,5 @@ CREATE TABLE vectors (
   vector BLOB NOT NULL
 );
 
--- The digest of a folder's stamps when it was last indexed whole.
+-- The sum of the stamps of a folder's files, wrapping round.
 CREATE TABLE folders (scope TEXT PRIMARY KEY, digest INTEGER NOT NULL);
