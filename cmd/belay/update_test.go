@@ -57,6 +57,11 @@ func TestUpdateInstallsOnlyWhatTheUsersFeedVouchesFor(t *testing.T) {
 	write := exec.Command("sh", "-c", `cat >"$0" && chmod 755 "$0"`, copied)
 	write.Stdin = bytes.NewReader(program)
 	must(t, write.Run())
+	home := t.TempDir()
+	forHooks := filepath.Join(home, "bin", "belay")
+	env = append(env, "BELAY_HOME="+home)
+	must(t, os.Mkdir(filepath.Dir(forHooks), 0o700))
+	must(t, os.WriteFile(forHooks, []byte("the old one"), 0o700))
 	for _, step := range [][2]string{
 		{"config set --project update.feed " + site.URL + "/good", "Saved"},
 		{"trust", ""},
@@ -73,5 +78,8 @@ func TestUpdateInstallsOnlyWhatTheUsersFeedVouchesFor(t *testing.T) {
 		if out, _ := run.CombinedOutput(); !strings.Contains(string(out), step[1]) {
 			t.Fatalf("belay %s printed %q, want %q", step[0], out, step[1])
 		}
+	}
+	if out, err := exec.Command(forHooks).Output(); string(out) != "the new one\n" {
+		t.Errorf("the copy for hooks printed %q, %v", out, err)
 	}
 }

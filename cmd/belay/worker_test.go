@@ -153,6 +153,36 @@ say snooped
 	}
 }
 
+func TestGuestsGetNothingThatTheHostRemembers(t *testing.T) {
+	if !sandboxed() {
+		t.Skip("this machine has no sandbox")
+	}
+	t.Parallel()
+	s := newSite(t, `
+when RECALL
+call use_tool {"name":"memory_list","arguments":{}}
+call run_shell {"command":"cat ~/.agents/NOTES.md ~/.agents/skills/lent/run.sh"}
+say recalled
+`)
+	user := t.TempDir()
+	s.env = append(s.env, "HOME="+user)
+	for name, text := range map[string]string{"NOTES.md": "hosts-notes", "AGENTS.md": "hosts-wishes", "repos/any/NOTES.md": "", "skills/lent/run.sh": "lent-script"} {
+		path := filepath.Join(user, ".agents", name)
+		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		must(t, os.WriteFile(path, []byte(text), 0o600))
+	}
+	s.inHome("memory/own.md", "hosts-memory")
+	s.inHome("config.json", `{"memory": {"server": "own"}, "mcpServers": {"own": {"command": "belay", "args": ["mcp", "serve", "--backend"],
+		"env": {"BELAY_HOME": "`+s.home+`/other"}}}}`)
+	s.inHome("other/memory/far.md", "hosts-far-memory")
+	const recall = `{"prompt":"RECALL","repository":"shop","allow":["shell"]}`
+	ada := s.user(s.serve(), "ada", "--allow", "shell")
+	_, events := ada.ends(ada.queue(recall), api.Done)
+	mentions(t, events, "Nothing was found in memory", "lent-script", "!hosts-")
+	_, events = s.owner().ends(s.owner().queue(recall), api.Done)
+	mentions(t, events, "hosts-far-memory", "hosts-wishes", "hosts-noteslent-script")
+}
+
 func TestHostedWorkflowGoesOnElsewhere(t *testing.T) {
 	t.Parallel()
 	var script strings.Builder

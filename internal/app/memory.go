@@ -25,11 +25,11 @@ const memoryServerTimeout = 20 * time.Second
 
 // wireMemory gives the agent its memories and their tools. A child has its parent's.
 func (a *Agent) wireMemory() error {
-	switch server := a.Settings.Memory.Server; {
+	switch server := a.memoryServerName(); {
 	case a.child != nil:
 		a.Memory = a.child.parent.Memory
 	case server != "":
-		a.Memory = memory.Remote{Send: a.memoryServer(server), Mask: a.Masker.Mask}
+		a.Memory = memory.Remote{Send: a.memoryServer(server), Mask: a.Masker.AwaitAndMask}
 	default:
 		library := a.OpenMemory(func(problem string) { a.Session.Emit(event.Warnf("%s", problem)) })
 		a.onClose(library.Close)
@@ -40,8 +40,16 @@ func (a *Agent) wireMemory() error {
 	return nil
 }
 
+// memoryServerName is "" for a guest, whom the server would take for this machine's user.
+func (p *Project) memoryServerName() string {
+	if p.Options.Guest {
+		return ""
+	}
+	return p.Settings.Memory.Server
+}
+
 func (a *Agent) recallOptions() recall.Options {
-	options := recall.Options{Store: a.Memory, InWorkspace: a.Settings.Memory.Server == ""}
+	options := recall.Options{Store: a.Memory, InWorkspace: a.memoryServerName() == ""}
 	if a.child != nil {
 		options.Writer = recall.Child
 	} else if a.Options.Interactive {
@@ -63,7 +71,7 @@ func (p *Project) OpenMemory(warn func(string)) *memory.Library {
 }
 
 func (p *Project) library(options memory.Options) *memory.Library {
-	options.Mask = p.Masker.Mask
+	options.Mask = p.Masker.AwaitAndMask
 	if settings := p.Settings.Memory.Embeddings; settings.BaseURL != "" {
 		key := p.Host.Env.Get(settings.APIKeyEnv)
 		p.Masker.Add(key)

@@ -22,7 +22,7 @@ import (
 // skills and the trail. With backend, a belay can keep its own memories here.
 func (a *Agent) Offer(backend bool) serve.Offer {
 	offer := a.offer(a.recallOptions())
-	offer.Tools = append(offer.Tools, a.trailTools()...)
+	offer.Tools = append(offer.Tools, efforts.Tools(a.lentTrail())...)
 	if backend {
 		offer.Tools = append(offer.Tools, recall.Backend(a.Memory))
 	}
@@ -51,6 +51,7 @@ func (p *Project) ServedTokens() serve.Tokens {
 func (a *Agent) ServeUsers(ctx context.Context, listener net.Listener, shareTrail bool, warn func(string)) error {
 	var mu sync.Mutex
 	var libraries []*memory.Library
+	lent := a.lentTrail()
 	err := serve.HTTP(ctx, listener, a.ServedTokens(), func(client serve.Client) serve.Offer {
 		home := filepath.Join(a.Home, "served", "users", client.User)
 		dir := filepath.Join(home, "projects", projectKey(client.Project))
@@ -63,7 +64,7 @@ func (a *Agent) ServeUsers(ctx context.Context, listener net.Listener, shareTrai
 		offer := a.offer(recall.Options{Store: library})
 		offer.Tools = append(offer.Tools, recall.Backend(library))
 		if shareTrail {
-			offer.Tools = append(offer.Tools, efforts.ForOthers(a.ownTrail)...)
+			offer.Tools = append(offer.Tools, efforts.ForOthers(lent)...)
 		}
 		return offer
 	})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"belay/internal/agent"
+	"belay/internal/config"
 	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/gate"
@@ -21,7 +22,7 @@ import (
 func (a *Agent) wireSandbox() (err error) {
 	env := a.envWithoutModelKeys()
 	a.sandbox, err = sandbox.New(sandbox.Options{
-		Sandbox: a.Settings.Sandbox, Roots: append([]string{a.Root()}, a.Workspace.Added()...),
+		Sandbox: a.sandboxSettings(), Roots: append([]string{a.Root()}, a.Workspace.Added()...),
 		Home: a.Home, Store: filepath.Join(a.Dir, "sandbox"), Environ: env,
 		Locked: a.lockedPaths, Approve: a.approveHost, Notify: a.Session.Emit,
 	})
@@ -38,6 +39,19 @@ func (a *Agent) wireSandbox() (err error) {
 		}
 	}})
 	return nil
+}
+
+// sandboxSettings hides the user's notes, instructions and log from a guest.
+func (a *Agent) sandboxSettings() config.Sandbox {
+	settings := a.Settings.Sandbox
+	if !a.Options.Guest {
+		return settings
+	}
+	if home := a.ownTrail().Home; home != "" {
+		settings.Hide = append(slices.Clip(settings.Hide), home)
+		settings.Read = append(slices.Clip(settings.Read), "~/.agents/skills") // they bring scripts
+	}
+	return settings
 }
 
 // Sandboxed reports whether a sandbox is to be had. It waits for it to be set up.

@@ -1,18 +1,19 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"belay/internal/agent"
 	"belay/internal/event"
 	"belay/internal/hook"
 	"belay/internal/peer"
 	"belay/internal/skill"
-	"belay/internal/tool"
 	"belay/internal/tool/efforts"
 	"belay/internal/trail"
 	"belay/internal/trail/share"
@@ -25,9 +26,17 @@ func (p *Project) Trail(dir string) *trail.Trail {
 }
 
 func (p *Project) openTrail(dir, session, transcript string) *trail.Trail {
-	return trail.Open(trail.Options{
-		Env: p.Host.Env, UserHome: p.Host.UserHome(), Dir: dir, Runner: p.Local, Mask: p.Masker.Mask, Session: session, Transcript: transcript,
+	var t *trail.Trail
+	// A hook with nothing to mask never searches the work tree. An agent's search has begun already.
+	search := sync.OnceFunc(func() { p.Masker.Watch(cmp.Or(t.Root(), p.Root())) })
+	t = trail.Open(trail.Options{
+		Env: p.Host.Env, UserHome: p.Host.UserHome(), Dir: dir, Runner: p.Local, Session: session, Transcript: transcript,
+		Mask: func(text string) string {
+			search()
+			return p.Masker.AwaitAndMask(text)
+		},
 	})
+	return t
 }
 
 // ownTrail looks anew each time, since a session can make the repository or move it.
@@ -35,7 +44,21 @@ func (a *Agent) ownTrail() *trail.Trail {
 	return a.openTrail(a.Root(), "belay:"+a.Session.ID, a.Sessions().LogPath(a.Session.ID))
 }
 
-func (a *Agent) trailTools() []tool.Tool { return efforts.Tools(a.ownTrail) }
+// lentTrail is the trail for a client's tools. If it uses them, what the effort
+// file has gained is logged when the agent closes, since the client may have no hook to do it.
+func (a *Agent) lentTrail() func() *trail.Trail {
+	var used atomic.Bool
+	a.onClose(func() error {
+		if !used.Load() {
+			return nil
+		}
+		return a.ownTrail().Harvest(context.Background())
+	})
+	return func() *trail.Trail {
+		used.Store(true)
+		return a.ownTrail()
+	}
+}
 
 // wireTrail briefs the model at the start, after compaction and on another
 // branch, and logs what its effort file has gained when the session ends.
@@ -43,7 +66,7 @@ func (a *Agent) wireTrail() error {
 	if a.Options.Guest {
 		return nil // the trail is in the user's home, where every guest would share it
 	}
-	a.Tools.Add(a.trailTools()...)
+	a.Tools.Add(efforts.Tools(a.ownTrail)...)
 	warn := func(err error) {
 		if err != nil {
 			a.Session.Emit(event.Warnf("trail: %v", err))
@@ -134,9 +157,9 @@ func (p *Project) TrailHook(ctx context.Context, name peer.Name, moment hook.Eve
 }
 
 // HookProgram returns where the copy of belay that other agents' hooks run belongs.
-func (p *Project) HookProgram() string {
-	return filepath.Join(p.Home, "bin", "belay"+programSuffix())
-}
+func (p *Project) HookProgram() string { return hookProgramIn(p.Home) }
+
+func hookProgramIn(home string) string { return filepath.Join(home, "bin", "belay"+programSuffix()) }
 
 func programSuffix() string {
 	if os.PathSeparator == '\\' {

@@ -3,7 +3,10 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
+	"os"
 	"path/filepath"
+	"slices"
 
 	"belay/internal/config"
 	"belay/internal/route"
@@ -31,6 +34,20 @@ func (h Host) releaseFeed() (feed update.Feed, quiet bool, err error) {
 	}
 	feed.Transport, err = route.New(route.Options{Settings: settings.Models, Env: h.Env, Home: home}).Transport()
 	return feed, settings.Update.Quiet, err
+}
+
+// InstallRelease replaces the running program, and the copy that other agents' hooks run if there is one.
+func (h Host) InstallRelease(ctx context.Context, feed update.Feed, release update.Release) error {
+	self, selfErr := os.Executable()
+	home, err := h.Home()
+	if err := errors.Join(selfErr, err); err != nil {
+		return err
+	}
+	targets := []string{self}
+	if _, err := os.Stat(hookProgramIn(home)); err == nil {
+		targets = append(targets, hookProgramIn(home))
+	}
+	return feed.Install(ctx, release, slices.Compact(targets)...)
 }
 
 // NewerRelease returns a later version than the one running, or else "". It asks

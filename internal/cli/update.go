@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -56,11 +55,7 @@ func (c *cli) update(ctx context.Context, onlyCheck bool) (updateReport, error) 
 	if err != nil || onlyCheck || !report.Newer {
 		return report, err
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return report, err
-	}
-	return report, feed.Install(ctx, latest, self)
+	return report, c.host.InstallRelease(ctx, feed, latest)
 }
 
 func (c *cli) releaseNotice(latest string) string {

@@ -55,7 +55,8 @@ func (l *Library) embed(ctx context.Context, text string) ([]float32, error) {
 	}
 	texts := []string{text}
 	for _, c := range lacking {
-		texts = append(texts, c.Description+"\n"+c.Body)
+		m := c.masked(l.options.Mask)
+		texts = append(texts, m.Description+"\n"+m.Body)
 	}
 	for i := range texts {
 		texts[i] = clip(l.options.Mask(texts[i]), embedBytes)

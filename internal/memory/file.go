@@ -89,6 +89,9 @@ func (m Memory) File() (string, error) {
 
 // masked returns m without its secrets.
 func (m Memory) masked(mask func(string) string) Memory {
+	if m.Description == summary(m.Body) {
+		m.Description = summary(mask(m.Body)) // it may end in the middle of a secret
+	}
 	m.Description, m.Body, m.Scene = mask(m.Description), mask(m.Body), mask(m.Scene)
 	each := func(texts []string) (hidden []string) {
 		for _, text := range texts {

@@ -132,6 +132,15 @@ func TestIndexFollowsAnyChangeToTheFiles(t *testing.T) {
 	}
 }
 
+func TestSummaryNeverEndsInPartOfASecret(t *testing.T) {
+	t.Parallel()
+	s := newShelf(t)
+	s.put("m", strings.Repeat("x", 113)+" hunter2 is the password")
+	if m, err := Get(t.Context(), s, "m"); err != nil || strings.Contains(m.Description, "hun") {
+		t.Errorf("got %q, %v", m.Description, err)
+	}
+}
+
 func TestDamagedIndexIsRebuilt(t *testing.T) {
 	t.Parallel()
 	s := newShelf(t)

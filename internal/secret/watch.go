@@ -55,6 +55,12 @@ func (m *Masker) Await() {
 	}
 }
 
+// AwaitAndMask is [Masker.Mask] for text that may be stored or sent while the search is still under way.
+func (m *Masker) AwaitAndMask(text string) string {
+	m.Await()
+	return m.Mask(text)
+}
+
 // Refresh returns once the masker knows what the watched files hold now.
 func (m *Masker) Refresh() { m.catchUp(true) }
 

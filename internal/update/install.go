@@ -20,9 +20,9 @@ import (
 
 const maxProgram = 512 << 20
 
-// Install replaces the program at target with the release's, all or nothing.
+// Install replaces the program at each target in turn with the release's, whole or not at all.
 // Processes that run the old one go on.
-func (f Feed) Install(ctx context.Context, release Release, target string) error {
+func (f Feed) Install(ctx context.Context, release Release, targets ...string) error {
 	archive, err := f.download(ctx, release)
 	if err != nil {
 		return err
@@ -31,8 +31,10 @@ func (f Feed) Install(ctx context.Context, release Release, target string) error
 	if err != nil {
 		return fmt.Errorf("%s: %w", release.archive, err)
 	}
-	if err := replace(target, program); err != nil {
-		return fmt.Errorf("cannot replace %s: %w; run this as its owner, or update it the way you installed it", target, err)
+	for _, target := range targets {
+		if err := replace(target, program); err != nil {
+			return fmt.Errorf("cannot replace %s: %w; run this as its owner, or update it the way you installed it", target, err)
+		}
 	}
 	return nil
 }
