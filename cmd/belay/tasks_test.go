@@ -111,6 +111,9 @@ func TestTasksOnTheLocalServer(t *testing.T) {
 	asking.exits(0)
 	mentions(t, s.git("", "show", asking.shows(`git merge (\S+)`)), "+made")
 
+	s.inHome("workflows/greet.json", `{"name": "greet", "args": {"word": {}}, "phases": [{"id": "one", "kind": "single", "step": {"prompt": "{args.word}"}}]}`)
+	s.typed("", "task", "--workflow", "greet", "--arg", "word=hello").exits(0, "^hello there\n|", "done    one#0")
+
 	var names []string
 	for line := range strings.Lines(s.typed("", "task", "--json", "--no-repo", "PLEASE-FLOOD").exits(0, `"source":"run_record"`)) {
 		var e api.Event
