@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"belay/internal/config"
+)
+
+// eachInDocs visits the first group of every match in the manual.
+func eachInDocs(t *testing.T, pattern string, visit func(page, text string)) {
+	matcher, found := regexp.MustCompile(pattern), 0
+	for _, glob := range []string{"*.md", "docs/*.md", "examples/README.md", "examples/*/README.md"} {
+		pages, _ := filepath.Glob(filepath.Join("..", "..", glob))
+		for _, page := range pages {
+			text, err := os.ReadFile(page)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, match := range matcher.FindAllStringSubmatch(string(text), -1) {
+				found++
+				visit(page, match[1])
+			}
+		}
+	}
+	if found == 0 {
+		t.Errorf("nothing in the manual matches %s", pattern)
+	}
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	unlinkable := regexp.MustCompile(`[^a-z0-9 #\n-]`)
+	eachInDocs(t, `\]\(([\w./#-]+)\)`, func(page, link string) {
+		name, anchor, _ := strings.Cut(link, "#")
+		target := page
+		if name != "" {
+			target = filepath.Join(filepath.Dir(page), name)
+		}
+		text, _ := os.ReadFile(target)
+		headings := strings.ReplaceAll(unlinkable.ReplaceAllString(strings.ToLower(string(text)), ""), " ", "-")
+		if _, err := os.Stat(target); err != nil || anchor != "" && !strings.Contains(headings, "#-"+anchor+"\n") {
+			t.Errorf("%s links to %s", page, link)
+		}
+	})
+}
+
+func TestTheManualsCommandsAreAccepted(t *testing.T) {
+	eachInDocs(t, "(?s)```sh\n(.*?)```", func(page, script string) {
+		file, err := syntax.NewParser().Parse(strings.NewReader(script), page)
+		if err != nil {
+			t.Errorf("%v in:\n%s", err, script)
+			return
+		}
+		for node := range syntax.Preorder(file) {
+			call, isCall := node.(*syntax.CallExpr)
+			if !isCall || len(call.Args) < 2 || call.Args[0].Lit() != "belay" {
+				continue
+			}
+			line := script[call.Args[1].Pos().Offset():call.End().Offset()]
+			if err := accepts(strings.ReplaceAll(line, "\\\n", "")); err != nil {
+				t.Errorf("%s: belay %s: %v", page, line, err)
+			}
+		}
+	})
+}
+
+// accepts checks a command's name, flags and arguments without running it.
+func accepts(line string) error {
+	words, err := splitWords(line)
+	if err != nil {
+		return err
+	}
+	cmd, rest, err := (&cli{}).root().Find(words)
+	if err != nil {
+		return err
+	}
+	if err := cmd.ParseFlags(rest); err != nil {
+		return err
+	}
+	if args := cmd.Flags().Args(); !cmd.HasParent() && len(args) > 0 && strings.Contains(args[0], " ") {
+		return nil // a first message, which needs a terminal
+	}
+	return cmd.ValidateArgs(cmd.Flags().Args())
+}
+
+func TestTheManualsSettingsLoad(t *testing.T) {
+	keys := config.Schema().Properties
+	firstKey := regexp.MustCompile(`"(\w+)"`)
+	eachInDocs(t, "(?s)```jsonc\n(.*?)```", func(page, text string) {
+		if key := firstKey.FindStringSubmatch(text); key == nil || keys[key[1]] == nil {
+			return // another kind of file
+		}
+		if strings.HasPrefix(text, `"`) {
+			text = "{" + text + "}"
+		}
+		home := t.TempDir()
+		if err := os.WriteFile(config.UserFile(home), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := config.Load(config.Sources{Home: home}); err != nil {
+			t.Errorf("%s: %v", page, err)
+		}
+	})
+}
