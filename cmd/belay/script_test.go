@@ -36,6 +36,7 @@ func TestMain(m *testing.M) {
 //	requests N          that model has had exactly N requests
 //	exits N PROGRAM...  like exec, and the exit status is N
 //	gitinit             commit the workspace as a new repository
+//	gitserve DIR        serve the repositories in DIR at $GIT_URL, for the password "yes"
 //	await FILE [REGEXP] wait until FILE exists, and matches
 //	capture NAME REGEXP set a variable to the first group that matches in stdout or stderr
 func TestScripts(t *testing.T) {
@@ -57,7 +58,7 @@ func TestScripts(t *testing.T) {
 			return sandboxed(), nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"model": startModel, "requests": countRequests, "exits": exits, "gitinit": gitInit, "await": await, "capture": capture,
+			"model": startModel, "requests": countRequests, "exits": exits, "gitinit": gitInit, "gitserve": gitServe, "await": await, "capture": capture,
 		},
 	})
 }
@@ -141,6 +142,13 @@ func gitInit(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(ts.Exec("git", "init", "-q", "-b", "main"))
 	ts.Check(ts.Exec("git", "add", "-A"))
 	ts.Check(ts.Exec("git", "commit", "-q", "--allow-empty", "-m", "start"))
+}
+
+func gitServe(ts *testscript.TestScript, _ bool, args []string) {
+	server, err := testkit.ServeGit(args[0])
+	ts.Check(err)
+	ts.Defer(server.Close)
+	ts.Setenv("GIT_URL", server.URL)
 }
 
 func await(ts *testscript.TestScript, _ bool, args []string) {

@@ -24,6 +24,7 @@ func (a *Agent) wireSandbox() (err error) {
 	a.sandbox, err = sandbox.New(sandbox.Options{
 		Sandbox: a.sandboxSettings(), Roots: append([]string{a.Root()}, a.Workspace.Added()...),
 		Home: a.Home, Store: filepath.Join(a.Dir, "sandbox"), Environ: env,
+		Stores: filepath.Join(config.EscapePattern(filepath.Dir(a.Dir)), "*", "sandbox"),
 		Locked: a.lockedPaths, Approve: a.approveHost, Notify: a.Session.Emit,
 	})
 	if err != nil {

@@ -18,7 +18,7 @@ func (p *Project) loadSettings() (err error) {
 func (p *Project) settingSources() config.Sources {
 	return config.Sources{
 		Home: p.Home, Workspace: p.Root(), Env: p.Host.Env, Profile: p.Options.Profile, Flags: p.Options.Flags,
-		Admit: func(claim config.Claim) bool { return p.Trust.Admit(claimItem(claim)) },
+		Admit: func(claim config.Claim) bool { return p.Trust.Admit(p.claimItem(claim)) },
 	}
 }
 

@@ -87,4 +87,6 @@ func (p *Project) skillItems() (items []trust.Item, _ error) {
 	return items, nil
 }
 
-func skillItem(file skill.File) trust.Item { return trust.Item{Name: file.Path, Content: file.Text} }
+func skillItem(file skill.File) trust.Item {
+	return trust.Item{Name: file.Path, Content: file.Text, Files: file.Bundled}
+}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 
@@ -9,6 +10,7 @@ import (
 	"belay/internal/config"
 	"belay/internal/disk"
 	"belay/internal/event"
+	"belay/internal/route"
 	"belay/internal/trust"
 )
 
@@ -23,6 +25,7 @@ func (p *Project) trustSources() []trust.Source {
 		p.workflowItems,
 		p.serverItems,
 		p.hookItems,
+		p.memoryItems,
 		p.policyItems,
 	}
 }
@@ -47,7 +50,7 @@ func (p *Project) settingItems() ([]trust.Item, error) {
 	claims, err := config.Claims(p.Home, p.Root())
 	items := make([]trust.Item, len(claims))
 	for i, claim := range claims {
-		items[i] = claimItem(claim)
+		items[i] = p.claimItem(claim)
 	}
 	return items, err
 }
@@ -65,11 +68,19 @@ func fileItem(file disk.File) trust.Item { return trust.Item{Name: file.Path, Co
 
 func (p *Project) admitFile(file disk.File) bool { return p.Trust.Admit(fileItem(file)) }
 
-func claimItem(claim config.Claim) trust.Item {
+func (p *Project) claimItem(claim config.Claim) trust.Item {
 	item := trust.JSONItem("setting "+claim.Key, claim.Value, claim.Shown)
 	// Trust in a command covers the scripts that it runs.
 	if command := ""; claim.Key == "worktree.setup" && json.Unmarshal(claim.Value, &command) == nil {
 		item.Commands = []string{command}
+	}
+	// Trust in a file of certificates covers those that it holds now.
+	if files := []string(nil); claim.Key == "caFiles" && json.Unmarshal(claim.Value, &files) == nil {
+		for _, file := range files {
+			text, _ := route.ReadCAFile(p.Home, file) // One that cannot be read is not used either.
+			sum := fmt.Sprintf("%s: SHA-256 %x\n", file, sha256.Sum256([]byte(text)))
+			item.Content, item.Shown = item.Content+sum, item.Shown+sum
+		}
 	}
 	return item
 }

@@ -138,7 +138,7 @@ func (w *restorer) fill(s *step, at place) error {
 	}
 	// Root may be working in another user's checkout. A change of owner would drop these bits.
 	if s.After.Mode&(fs.ModeSetuid|fs.ModeSetgid) == 0 || s.After.Kind == folder {
-		uid, gid := ownerOf(heir)
+		uid, gid := disk.Owner(heir)
 		_ = at.root.Lchown(at.name, uid, gid) // Not every file system has owners.
 	}
 	return nil

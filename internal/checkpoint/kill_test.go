@@ -107,7 +107,10 @@ func TestAKilledPruneLeavesAWorkingStore(t *testing.T) {
 		if round == 0 { // The kill came while the links to git's objects were being removed.
 			b.must(os.RemoveAll(filepath.Join(b.opts.Dir, "git", "refs")))
 		}
-		k, before := b.keeper(), b.picture()
+		k := b.keeper()
+		_, err := k.List(t.Context()) // It completes the killed turn.
+		b.must(err)
+		before := b.picture()
 		b.act(k, "rm -r a c")
 		b.must(k.Close())
 		b.expect(before, b.undo(Request{}))

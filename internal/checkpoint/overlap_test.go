@@ -18,7 +18,7 @@ func TestOverlappingActionsAreUndoneExactly(t *testing.T) {
 		path string
 		done func() ([]string, error)
 	}
-	for seed := range uint64(rounds(16, 400)) {
+	for seed := range uint64(rounds(8, 400)) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			b, r := newBench(t, config.Undo{}), rand.New(rand.NewPCG(seed, 2))

@@ -176,6 +176,8 @@ func (p *plan) checkContent(s *step) {
 		s.stop(Clash, "is a folder that holds other files; move them away first")
 	case clashes:
 		s.stop("", "") // it goes when the clash in it is settled
+	case slices.Contains(content, ".git"):
+		s.After, s.problem, s.reason = s.Before, Skipped, "holds a .git, which undo never touches"
 	case stays:
 		s.After = s.Before
 	}

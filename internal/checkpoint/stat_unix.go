@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -55,9 +54,4 @@ func modeOf(bits uint32) fs.FileMode {
 		}
 	}
 	return mode
-}
-
-func ownerOf(info fs.FileInfo) (uid, gid int) {
-	st := info.Sys().(*syscall.Stat_t)
-	return int(st.Uid), int(st.Gid)
 }

@@ -37,5 +37,3 @@ func lstat(path string) (entry, error) {
 func statIn(dir *os.File) func(name string) (entry, error) {
 	return func(name string) (entry, error) { return lstat(filepath.Join(dir.Name(), name)) }
 }
-
-func ownerOf(fs.FileInfo) (uid, gid int) { return -1, -1 }

@@ -16,6 +16,9 @@ func (j *judge) losses(ctx context.Context, c cmdline.Call) []hazard {
 	if c.Name() != "git" {
 		return nil
 	}
+	if i := replacedBranch(c); i > 0 && j.isOtherBranch(ctx, c, c.Words[i]) {
+		return []hazard{{i, "overwrites a branch" + irreversible}}
+	}
 	last, query := discarding(c)
 	if last == 0 || j.spelledOut(c, last) {
 		return nil
@@ -30,6 +33,35 @@ func (j *judge) losses(ctx context.Context, c cmdline.Call) []hazard {
 		return []hazard{{last, "is a hard reset that can leave commits on no branch"}}
 	}
 	return nil
+}
+
+// replacedBranch returns the index of the branch that a git call creates whether or not it exists, or 0.
+func replacedBranch(c cmdline.Call) int {
+	option := 0
+	switch c.Arg(1) {
+	case "checkout", "worktree":
+		option = c.Option("B")
+	case "switch":
+		option = c.Option("C", "force-create")
+	case "branch":
+		if c.Option("MC") > 0 {
+			return len(c.Words) - 1
+		}
+	}
+	if option == 0 {
+		return 0
+	}
+	return min(option+1, len(c.Words)-1)
+}
+
+// isOtherBranch reports whether a word may name a branch that exists. The
+// current one does not count, since undo says how to move that back.
+func (j *judge) isOtherBranch(ctx context.Context, c cmdline.Call, name cmdline.Word) bool {
+	if j.Git == nil || c.Dir == "" || name.Unknown || strings.HasPrefix(name.Text, "-") {
+		return true
+	}
+	mark, _ := j.Git(ctx, c.Dir, "for-each-ref", "--format=%(HEAD)", "refs/heads/"+name.Text) // It fails before git init.
+	return strings.Contains(mark, " ")
 }
 
 // mayStrand reports whether a reset could leave the commit at HEAD on no branch or tag.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/disk"
 	"belay/internal/proc"
 )
 
@@ -75,8 +76,6 @@ func safetyFlags(command string) []string {
 // localEnv is for commands that need no transport. Allowing none also stops
 // the lazy fetch of a partial clone.
 func localEnv(overrides settings) proc.Env {
-	// Git distrusts another user's checkout because of the programs it may name.
-	overrides = append(overrides, setting{key: "safe.directory", value: "*"})
 	return environment(overrides).With("GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1", "LC_ALL=C")
 }
 
@@ -98,9 +97,25 @@ func Unattended() proc.Env {
 	}
 }
 
+// Accepting returns the variable with which git works in dir's checkout although it
+// is another user's, as in a container. It is for commands that may run the project's code anyway.
+func Accepting(dir string) proc.Env {
+	repo, _ := Discover(dir)
+	for _, path := range []string{repo.Root, repo.GitDir} {
+		if info, err := os.Stat(path); err == nil {
+			if owner, _ := disk.Owner(info); owner != os.Geteuid() {
+				return proc.Env{"GIT_CONFIG_PARAMETERS=" + settings{{key: "safe.directory", value: repo.Root}}.encode()}
+			}
+		}
+	}
+	return nil
+}
+
 // fixedSettings apply to every command, whoever set them otherwise.
 func fixedSettings() settings {
 	return settings{
+		// Git distrusts another user's checkout because of the programs it may name.
+		{key: "safe.directory", value: "*"},
 		{key: "core.hooksPath", value: os.DevNull},
 		{key: "core.fsmonitor"},
 		{key: "core.alternateRefsCommand", value: "true"},

@@ -48,7 +48,9 @@ func (f *folder) unwatch() {
 
 // scan looks at every file. A large folder is watched from then on.
 func (f *folder) scan() ([]sighting, error) {
-	f.unwatch()
+	if f.unwatch(); f.withheld {
+		return nil, nil
+	}
 	if err := f.reachable(); err != nil {
 		return nil, err
 	}

@@ -77,10 +77,7 @@ func (o Options) roots() (*x509.CertPool, error) {
 		return nil, setupErrorf("read the system's certificates: %v", err)
 	}
 	for _, path := range o.Settings.CAFiles {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(o.Home, path)
-		}
-		text, err := disk.ReadText(path)
+		text, err := ReadCAFile(o.Home, path)
 		if err != nil {
 			return nil, setupErrorf("caFiles: %v", err)
 		}
@@ -89,4 +86,13 @@ func (o Options) roots() (*x509.CertPool, error) {
 		}
 	}
 	return pool, nil
+}
+
+// ReadCAFile returns the text of an entry of caFiles. A relative path starts at belay's home.
+func ReadCAFile(home, path string) (string, error) {
+	const largest = 16 << 20
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(home, path)
+	}
+	return disk.ReadBounded(path, largest)
 }

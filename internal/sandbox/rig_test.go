@@ -288,8 +288,13 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	err = errors.Join(os.WriteFile(program, self, 0o755), os.Chmod(dir, 0o755))
 	syscall.ForkLock.RUnlock()
 	r.must(err)
+	// Root's Rust may lie where nobody else can enter. Without any, the test of it says so.
+	_ = exec.Command("sh", "-c", `from=$(rustc --print sysroot) && { cp -al "$from/bin" "$from/lib" "$0" || cp -a "$from/bin" "$from/lib" "$0"; }`, dir).Run()
 	cmd := exec.Command(program, "-test.v")
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + filepath.Join(dir, "bin") + ":" + os.Getenv("PATH")}
+	for _, name := range []string{"BELAY_TEST_SLOW", "BELAY_TEST_TOOLCHAINS"} {
+		cmd.Env = append(cmd.Env, name+"="+os.Getenv(name))
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {

@@ -43,6 +43,8 @@ type Options struct {
 	// Home is belay's own, which is hidden. Store is the project's folder for
 	// build caches and for what the guard sets aside.
 	Home, Store string
+	// Stores is the pattern of every project's Store, for pruning.
+	Stores string
 	// Environ is the user's environment, credentials included.
 	Environ proc.Env
 	// Locked, if set, returns more paths in the workspace that the next command may not change.
@@ -68,6 +70,8 @@ type Sandbox struct {
 	guard  *guard
 	helper *helper
 	closed bool
+	// release ends the hold on the store.
+	release func() error
 }
 
 // New returns a sandbox that sets itself up when it is first needed.
@@ -94,6 +98,8 @@ func (s *Sandbox) setUp() error {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	s.options.Store = canonical(s.options.Store)
+	s.release = holdStore(s.options.Store)
+	go pruneStores(s.options.Stores)
 	s.guard = newGuard(s.options)
 	candidates := backends()
 	if forced := s.options.Backend; forced != "" && forced != "auto" {
@@ -219,6 +225,9 @@ func (s *Sandbox) Close() error {
 	if s.helper != nil {
 		s.helper.close()
 		s.guard.check()
+	}
+	if s.release != nil {
+		return s.release()
 	}
 	return nil
 }

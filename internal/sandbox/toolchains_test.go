@@ -12,8 +12,8 @@ import (
 	"testing"
 )
 
-// needs skips the test unless a program works in the rig's home. Version
-// managers are told where their toolchains are.
+// needs skips the test unless a program works in the rig's home, or with
+// BELAY_TEST_TOOLCHAINS fails it. Version managers are told where their toolchains are.
 func (r *rig) needs(program, argument string) {
 	for name, dir := range map[string]string{"RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv"} {
 		if dir = filepath.Join(os.Getenv("HOME"), dir); stampOf(dir).exists() {
@@ -22,7 +22,9 @@ func (r *rig) needs(program, argument string) {
 	}
 	cmd := exec.Command(program, argument)
 	cmd.Env, cmd.Dir = r.Environ, r.base
-	if err := cmd.Run(); err != nil {
+	if err := cmd.Run(); err != nil && os.Getenv("BELAY_TEST_TOOLCHAINS") != "" {
+		r.Fatalf("needs %s: %v", program, err)
+	} else if err != nil {
 		r.Skipf("needs %s: %v", program, err)
 	}
 }
@@ -80,6 +82,22 @@ func TestCachesPersistAndTheUsersAreUntouched(t *testing.T) {
 		r.holds("../home/.npm/_cacache/index", "user\n")
 		r.holds("../home/.npm/_cacache/content", large)
 	})
+}
+
+func TestCachesOfAProjectLongLeftAloneArePruned(t *testing.T) {
+	r := newRig(t, Landlock)
+	for _, project := range []string{"idle", "recent", "running"} {
+		for _, name := range []string{useLock, "cache/a", "overlay/0/b", "set-aside/c"} {
+			r.write("stores/"+project+"/"+name, "x")
+		}
+	}
+	defer holdStore(r.path("stores/running"))()
+	r.user("chmod a-w stores/*/overlay/0; touch -d '31 days ago' stores/idle/use.lock stores/running/use.lock")
+	pruneStores(r.path("stores/*"))
+	const want = "idle/set-aside/c idle/use.lock recent/cache/a recent/overlay/0/b recent/set-aside/c recent/use.lock running/cache/a running/overlay/0/b"
+	r.contains(r.user("cd stores; echo $(find * -type f | sort)"), want)
+	r.holds("stores/idle/cache/a", "")
+	r.holds("stores/idle/overlay/0/b", "")
 }
 
 func TestNpmInstallAndTest(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -20,14 +21,25 @@ const (
 )
 
 // Files names the first of the files bundled beside the SKILL.md.
-func (s Skill) Files() (files []string) {
-	if s.dir == "" {
+func (s Skill) Files() []string { return bundledIn(s.dir, maxListedFiles) }
+
+// Bundled names all the files bundled beside a SKILL.md, in the form of its Path.
+func (f File) Bundled() []string {
+	files := bundledIn(f.dir, math.MaxInt)
+	for i, name := range files {
+		files[i] = path.Join(path.Dir(f.Path), name)
+	}
+	return files
+}
+
+func bundledIn(dir string, most int) (files []string) {
+	if dir == "" {
 		return nil
 	}
 	// What cannot be read is left out, so the walk has no error to return.
-	_ = fs.WalkDir(os.DirFS(s.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case len(files) == maxListedFiles:
+		case len(files) == most:
 			return fs.SkipAll
 		case err != nil || name == "." || strings.EqualFold(name, fileName):
 		case entry.IsDir() && isSkipped(entry.Name()):

@@ -148,5 +148,5 @@ func (f *finder) show(path string) string {
 }
 
 func isSkipped(folder string) bool {
-	return strings.HasPrefix(folder, ".") || folder == "node_modules" || secret.IsFile(folder)
+	return strings.HasPrefix(folder, ".") || folder == "node_modules" || folder == "__pycache__" || secret.IsFile(folder)
 }

@@ -23,6 +23,9 @@ type Item struct {
 	// Commands are the command lines that the item would run. The approval is
 	// also bound to the repository's scripts behind them.
 	Commands []string
+	// Files, if set, lists more of the repository's files that the approval is
+	// bound to. It is called only for an item that could be approved.
+	Files func() []string
 }
 
 // A Source finds the items of one kind in the workspace. It may return some
@@ -42,7 +45,7 @@ func snapshot(root string, item Item) approval {
 	var text strings.Builder
 	fmt.Fprintf(sum, "%d:%s", len(item.Content), item.Content)
 	fmt.Fprintln(&text, strings.TrimSuffix(cmp.Or(item.Shown, item.Content), "\n"))
-	for _, s := range scriptsBehind(root, item.Commands) {
+	for _, s := range filesBehind(root, item) {
 		fmt.Fprintf(sum, "%q%x", s.path, s.sum)
 		fmt.Fprintf(&text, "==> %s\n%s\n", s.path, strings.TrimSuffix(s.text, "\n"))
 	}

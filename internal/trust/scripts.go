@@ -31,6 +31,8 @@ type script struct {
 	sum        [sha256.Size]byte
 }
 
+func (s script) unshown() string { return fmt.Sprintf("not shown; SHA-256 %x", s.sum) }
+
 // A tracer finds scripts by the words that name them. It reads no syntax, so it
 // serves every language and errs toward binding too much.
 type tracer struct {
@@ -39,8 +41,12 @@ type tracer struct {
 	found []script
 }
 
-func scriptsBehind(dir string, commands []string) []script {
-	if commands == nil {
+func filesBehind(dir string, item Item) []script {
+	var named []string
+	if item.Files != nil {
+		named = item.Files()
+	}
+	if item.Commands == nil && named == nil {
 		return nil
 	}
 	root, err := os.OpenRoot(dir)
@@ -49,13 +55,20 @@ func scriptsBehind(dir string, commands []string) []script {
 	}
 	defer root.Close()
 	t := &tracer{root: root, seen: map[string]bool{}}
-	for _, command := range commands {
+	for _, command := range item.Commands {
 		t.command(command)
 	}
 	for i := 0; i < len(t.found) && len(t.found) < maxScripts; i++ {
 		if s := t.found[i]; !strings.Contains(s.path, "node_modules/") {
 			t.mentions(s)
 		}
+	}
+	for _, name := range named {
+		s := t.read(name)
+		if !isScriptName(name) && path.Ext(name) != ".md" {
+			s.text = s.unshown()
+		}
+		t.keep(s)
 	}
 	return t.found
 }
@@ -172,7 +185,7 @@ func (t *tracer) read(name string) script {
 	sum.Sum(s.sum[:0])
 	resolved, _ := filepath.EvalSymlinks(filepath.Join(t.root.Name(), name))
 	if cmp.Or(headErr, restErr) != nil || rest > 0 || workspace.IsBinary(head) || secret.IsFile(name) || secret.IsFile(resolved) {
-		s.text = fmt.Sprintf("not shown; SHA-256 %x", s.sum)
+		s.text = s.unshown()
 		return s
 	}
 	s.text = disk.Text(head)

@@ -6,12 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"belay/internal/disk"
 )
 
 func hardLinked(_ *os.File, info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 1 }
 
 // keepOwner gives f the owner and group of old.
 func keepOwner(f *os.File, old fs.FileInfo) error {
-	stat := old.Sys().(*syscall.Stat_t)
-	return f.Chown(int(stat.Uid), int(stat.Gid))
+	return f.Chown(disk.Owner(old))
 }

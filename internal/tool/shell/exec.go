@@ -139,7 +139,7 @@ func (s *Shell) start(ctx context.Context, call tool.Call, c Command) (*run, err
 	ctx, stop := withLimit(ctx, c.Timeout)
 	r := &run{stop: stop, output: s.newRecorder(call)}
 	spec := proc.Spec{
-		Argv: c.Argv, Dir: cmp.Or(c.Dir, s.options.Root), Env: unattended().With(c.Env...),
+		Argv: c.Argv, Dir: cmp.Or(c.Dir, s.options.Root), Env: s.env().With(c.Env...),
 		Stdin: c.Stdin, Stdout: cmp.Or[io.Writer](c.Stdout, r.output), Stderr: r.output,
 	}
 	if c.Script != "" {

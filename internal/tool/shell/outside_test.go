@@ -3,41 +3,23 @@
 package shell
 
 import (
-	"net/http"
-	"net/http/cgi"
-	"net/http/httptest"
-	"os/exec"
 	"testing"
-)
 
-// serveGit serves the repositories in dir to the one user who knows the password.
-func serveGit(t *testing.T, dir string) string {
-	program, err := exec.LookPath("git")
-	if err != nil {
-		t.Fatal(err)
-	}
-	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{
-		"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=me",
-	}}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, password, _ := r.BasicAuth(); password != "yes" {
-			w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
-			w.WriteHeader(http.StatusUnauthorized)
-			return
-		}
-		backend.ServeHTTP(w, r)
-	}))
-	t.Cleanup(server.Close)
-	return server.URL
-}
+	"belay/internal/testkit"
+)
 
 func TestPushOutsideHasTheUsersCredentialsAndNoneOfTheRepositorysPrograms(t *testing.T) {
 	f, served := newFixture(t), t.TempDir()
+	server, err := testkit.ServeGit(served)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
 	f.expect("run_shell", runArgs{Command: `set -e
 		git init -q --bare ` + served + `/far.git
 		git config --global credential.helper '!f() { echo username=me; echo password=$USERS_OWN; }; f'
 		git init -q -b main; git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m first
-		git remote add origin ` + serveGit(t, served) + `/far.git
+		git remote add origin ` + server.URL + `/far.git
 		echo set up`}, "set up")
 	push := runArgs{Command: `git push -u origin "main" 2>&1 | tail -5`}
 	f.expect("run_shell", push, "Authentication failed")

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"belay/internal/git"
 	"belay/internal/proc"
 	"belay/internal/secret"
 	"belay/internal/session"
@@ -43,6 +44,8 @@ type Options struct {
 type Shell struct {
 	options     Options
 	interpreter interpreter
+	// env is what every command gets beside its runner's.
+	env func() proc.Env
 
 	mu   sync.Mutex
 	jobs []*job
@@ -50,7 +53,8 @@ type Shell struct {
 
 // New returns a shell. Close ends its jobs.
 func New(options Options) *Shell {
-	return &Shell{options: options, interpreter: findInterpreter(options.Env)}
+	env := sync.OnceValue(func() proc.Env { return unattended().With(git.Accepting(options.Root)...) })
+	return &Shell{options: options, interpreter: findInterpreter(options.Env), env: env}
 }
 
 // Tools returns run_shell and the tools for its jobs.
