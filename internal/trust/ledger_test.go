@@ -56,7 +56,7 @@ func TestTheScriptsBehindACommandAreFound(t *testing.T) {
 		`{"description": "hooks/check.sh"}`:                                    nil,
 	} {
 		var got []string
-		for _, s := range scriptsBehind(root, JSONItem("item", json.RawMessage(value), nil).Commands) {
+		for _, s := range filesBehind(root, JSONItem("item", json.RawMessage(value), nil)) {
 			got = append(got, s.path)
 		}
 		if slices.Sort(got); !reflect.DeepEqual(got, want) {

@@ -15,9 +15,11 @@ import (
 const (
 	// recentSize is how far back a wait looks for its text.
 	recentSize = 256 << 10
-	// Output waits at least shortestHold for the masker, unless mostHeld bytes of it do.
-	shortestHold = 10 * time.Millisecond
-	mostHeld     = 256 << 10
+	// Output waits out the masker's rest, and at least shortestHold. A flood
+	// goes on sooner, in batches that are larger where a look costs more.
+	shortestHold        = 10 * time.Millisecond
+	smallestBatch       = 4 << 10
+	batchPerMillisecond = 16 << 10
 )
 
 // A recorder takes a command's output, makes it plain, then masks it (in that
@@ -62,11 +64,14 @@ func (s *Shell) newRecorder(call tool.Call) *recorder {
 func (r *recorder) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.held = append(r.held, p...); len(r.held) >= mostHeld {
-		r.release()
-	} else if !r.due {
+	rest := r.masker.Rest()
+	if len(r.held)+len(p) > smallestBatch+int(rest.Milliseconds())*batchPerMillisecond {
+		r.masker.Refresh()
+		r.pass()
+		r.plain.write(p)
+	} else if r.held = append(r.held, p...); !r.due {
 		r.due = true
-		time.AfterFunc(max(r.masker.Rest(), shortestHold), func() {
+		time.AfterFunc(max(rest, shortestHold), func() {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.due = false
