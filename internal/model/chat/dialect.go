@@ -83,7 +83,9 @@ func level(info model.Info, effort string) string {
 	case "openai", "azure":
 		nearest = wire.OpenAIEffort(info.Model, effort)
 	case "gemini":
-		canStop = named("2.5-flash")
+		if canStop = named("2.5-flash"); named("gemini-3-pro") && nearest == "medium" {
+			nearest = "high"
+		}
 	case "ollama":
 		canStop = true
 	case "groq":
@@ -97,7 +99,8 @@ func level(info model.Info, effort string) string {
 			return ""
 		}
 	case "xai":
-		if generation := wire.Generation(info.Model, "grok"); generation < 403 || generation == 420 {
+		generation := wire.Generation(info.Model, "grok")
+		if canStop = generation == 403; generation < 403 || generation == 420 {
 			return "" // these choose for themselves, and refuse the field
 		}
 	default:

@@ -53,6 +53,8 @@ func ThreeLevels(effort string) string {
 // OpenAIEffort returns the nearest level that one of OpenAI's models accepts.
 func OpenAIEffort(name, effort string) string {
 	switch generation := Generation(name, "gpt"); {
+	case generation == 500 && strings.Contains(name, "-pro"):
+		return "high" // its only level
 	case effort == "off" && strings.Contains(name, "codex"):
 		return "low"
 	case effort == "off" && generation > 500:
