@@ -11,7 +11,7 @@ func TestRecallOnTheCodingSetHolds(t *testing.T) {
 	if err := measure(t.Context(), sets[0], &got); err != nil {
 		t.Fatal(err)
 	}
-	if got.at5*100 < got.asked*94 || got.briefed*100 < got.asked*85 || got.silent*100 < got.unrelated*75 {
+	if got.at5*100 < got.asked*94 || got.briefed*100 < got.asked*88 || got.silent*100 < got.unrelated*90 {
 		t.Error(got)
 	}
 }

@@ -39,6 +39,9 @@ func (a *Agent) wireMemory() error {
 		library := a.library(options)
 		a.onClose(library.Close)
 		a.Memory = library
+		if a.Options.Interactive {
+			a.onClose(library.Prepare())
+		}
 	}
 	a.Tools.Add(recall.Tools(a.recallOptions())...)
 	a.Tools.Add(recall.CanvasTools(a.Session, a.Masker.Mask)...)

@@ -58,6 +58,21 @@ func NewLibrary(options Options) *Library {
 	}}
 }
 
+// Prepare brings the index up to date in the background, for use while a person
+// types. Call stop before Close.
+func (l *Library) Prepare() (stop func() error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var preparing sync.WaitGroup
+	preparing.Go(func() {
+		_ = l.withIndex(ctx, func() error { return nil }) // the first read meets any error again
+	})
+	return func() error {
+		cancel()
+		preparing.Wait()
+		return nil
+	}
+}
+
 // Close releases the index.
 func (l *Library) Close() error {
 	l.mu.Lock()

@@ -77,9 +77,10 @@ func TestSearchUnderstandsTheFormsOfWords(t *testing.T) {
 	s.put("three", "See internal/billing/invoice_test.go")
 	s.put("four", "本番環境のデータベースは読み取り専用です")
 	s.put("five", "The café opened on 8 May 2024")
+	s.put("six", "Squash PRs")
 	for query, want := range map[string]string{
 		"running a migration": "one", "migartion": "one", "parse_http_header": "two", "parsing headers": "two", "invoice_test.go": "three",
-		"データベース": "four", "CAFE": "five", `" OR NEAR(cookie* -`: "two", "2024-05-08": "five",
+		"データベース": "four", "CAFE": "five", `" OR NEAR(cookie* -`: "two", "2024-05-08": "five", "a pr": "six",
 	} {
 		s.finds(query, want)
 	}
@@ -138,6 +139,34 @@ func TestSummaryNeverEndsInPartOfASecret(t *testing.T) {
 	s.put("m", strings.Repeat("x", 113)+" hunter2 is the password")
 	if m, err := Get(t.Context(), s, "m"); err != nil || strings.Contains(m.Description, "hun") {
 		t.Errorf("got %q, %v", m.Description, err)
+	}
+}
+
+func TestPreparedIndexStillSeesLaterEdits(t *testing.T) {
+	t.Parallel()
+	s := newShelf(t)
+	s.put("one", "green")
+	stop := s.Prepare()
+	s.put("two", "green")
+	must(t, stop())
+	s.finds("green", "one", "two")
+}
+
+func TestDigestStaysThatOfTheFiles(t *testing.T) {
+	t.Parallel()
+	s := newShelf(t)
+	for step, name := range []string{"a", "b", "a", "c"} {
+		old := time.Now().Add(-time.Hour + time.Duration(step)*time.Minute)
+		must(t, os.Chtimes(s.put(name, "green"), old, old))
+		if name == "c" {
+			must(t, os.Remove(s.folder(Project).path("b.md")))
+		}
+		s.search("green")
+		found, err := s.folder(Project).scan()
+		must(t, err)
+		if indexed, err := indexedDigest(t.Context(), s.db, s.folder(Project)); err != nil || indexed != digest(found) {
+			t.Fatalf("at step %d the index has %d for %d: %v", step, indexed, digest(found), err)
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ const (
 
 // A query is a request's text, read against the vocabulary of the index.
 type query struct {
-	// concepts are in the order of the text. asked counts those that no memory holds too.
+	// concepts are in the order of the text. asked counts the terms that are not plain, whether or not a memory holds them.
 	concepts []concept
 	asked    int
 	dates    []words.Date
@@ -38,6 +38,8 @@ type form struct {
 	memories int
 	// weight is 1 for the query's own term, and less for one that resembles it.
 	weight float64
+	// plain is as [words.IsPlain] says.
+	plain bool
 }
 
 func formColumns(f *form) []any { return []any{&f.term, &f.memories} }
@@ -80,8 +82,11 @@ func readQuery(ctx context.Context, db *sql.DB, text string) (q query, err error
 	if err != nil {
 		return q, err
 	}
-	q.asked, q.dates = len(terms), words.Dates(text)
+	q.dates = words.Dates(text)
 	for _, term := range terms {
+		if !words.IsPlain(term) {
+			q.asked++
+		}
 		own := form{term: term}
 		if i := slices.IndexFunc(known, func(f form) bool { return f.term == term }); i >= 0 {
 			own = known[i]
@@ -101,11 +106,11 @@ func readQuery(ctx context.Context, db *sql.DB, text string) (q query, err error
 
 // widen adds to a word the terms that share its root or, when no memory holds it, that it may be a slip for.
 func widen(ctx context.Context, db *sql.DB, own form) (c concept, err error) {
-	own.weight = 1
+	own.weight, own.plain = 1, words.IsPlain(own.term)
 	if own.memories > 0 {
 		c = concept{own}
 	}
-	if len(own.term) < 4 || strings.ContainsFunc(own.term, func(r rune) bool { return r <= '9' || r >= 0xe00 }) {
+	if own.plain || len(own.term) < 4 || strings.ContainsFunc(own.term, func(r rune) bool { return r <= '9' || r >= 0xe00 }) {
 		return c, nil
 	}
 	slip, start := own.memories == 0 && len(own.term) > 4, own.term[:4]

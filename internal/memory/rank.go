@@ -264,12 +264,15 @@ func (c candidate) timeliness(dates []words.Date) (best float64) {
 
 // isRelevant asks for one telling word in the heading or two in the best
 // passage, and for more as a longer request makes chance meetings likelier.
-// A phrase in common counts as one more word.
+// A phrase in common counts as one more word, and a plain word as none.
 func (q query) isRelevant(c candidate, at int) bool {
 	var evidence tallyByConcept
 	see := func(lines []line, worth float64) {
 		for _, l := range lines {
 			for _, s := range l.spots {
+				if s.plain {
+					continue
+				}
 				if common := float64(s.memories) > max(3, q.memories/4); common {
 					evidence.see(s.concept, worth*s.weight/2)
 				} else {

@@ -3,6 +3,7 @@ package words
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -21,6 +22,8 @@ var (
 	stopList string
 	//go:embed forms.txt
 	formList string
+	//go:embed plain.txt
+	plainList string
 )
 
 // base maps a form that stemming cannot reach to its plain word, and a stop word to "".
@@ -37,6 +40,12 @@ var base = sync.OnceValue(func() map[string]string {
 	}
 	return plain
 })
+
+var plainTerms = sync.OnceValue(func() []string { return Terms(plainList) })
+
+// IsPlain reports whether a term is so common in any request that it names no
+// subject, however few of a small set of texts happen to hold it.
+func IsPlain(term string) bool { return slices.Contains(plainTerms(), term) }
 
 // Terms returns the stems of text in order, without stop words. An identifier
 // gives its parts and then itself, so parseURL meets parse_url and "parsing a
@@ -120,6 +129,9 @@ func split(word string) (parts []string) {
 }
 
 func stem(word string) string {
+	if acronym := strings.TrimSuffix(word, "s"); len(acronym) > 1 && !strings.ContainsFunc(acronym, func(r rune) bool { return !unicode.IsUpper(r) }) {
+		word = acronym // the stemmer leaves the plural on a word with no vowel, such as PRs
+	}
 	word = strings.Map(func(r rune) rune {
 		if accent := r >= 0x300 && r <= 0x36f; accent {
 			return -1
