@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -19,7 +18,6 @@ import (
 	"belay/internal/model/embedding"
 	"belay/internal/tool/recall"
 	"belay/internal/tool/serve"
-	"belay/internal/trust"
 )
 
 // memoryServerTimeout is the longest that a silent server holds up a turn.
@@ -33,10 +31,7 @@ func (a *Agent) wireMemory() error {
 	case server != "":
 		a.Memory = memory.Remote{Send: a.memoryServer(server), Mask: a.Masker.AwaitAndMask}
 	default:
-		options := a.memoryOptions(func(problem string) { a.Session.Emit(event.Warnf("%s", problem)) })
-		items, _ := a.memoryItems()
-		options.Withheld = len(items) > 0 && !a.Trust.Admit(items[0])
-		library := a.library(options)
+		library := a.OpenMemory(func(problem string) { a.Session.Emit(event.Warnf("%s", problem)) })
 		a.onClose(library.Close)
 		a.Memory = library
 		if a.Options.Interactive {
@@ -68,27 +63,14 @@ func (a *Agent) recallOptions() recall.Options {
 
 // OpenMemory returns the memories on this machine. It does no I/O. The caller closes it.
 func (p *Project) OpenMemory(warn func(string)) *memory.Library {
-	return p.library(p.memoryOptions(warn))
-}
-
-// memoryItems has the repository's memories wait for trust in the workspace. They
-// grant nothing and change often, so that trust is not bound to their text.
-func (p *Project) memoryItems() ([]trust.Item, error) {
-	if _, err := os.Lstat(filepath.Join(p.Root(), memory.ProjectDir)); err == nil && !p.Trusted() {
-		return []trust.Item{{Name: memory.ProjectDir, Content: "The memories in this folder reach the model, as they are now and as they change."}}, nil
-	}
-	return nil, nil
-}
-
-func (p *Project) memoryOptions(warn func(string)) memory.Options {
 	personal := filepath.Join(p.Home, "memory")
 	if p.Options.Guest {
 		personal = filepath.Join(p.Dir, "guest-memory")
 	}
-	return memory.Options{
+	return p.library(memory.Options{
 		Personal: personal, Private: filepath.Join(p.Dir, "memory"),
 		Project: filepath.Join(p.Root(), memory.ProjectDir), Workspace: p.Workspace, Warn: warn,
-	}
+	})
 }
 
 func (p *Project) library(options memory.Options) *memory.Library {

@@ -25,7 +25,6 @@ func (p *Project) trustSources() []trust.Source {
 		p.workflowItems,
 		p.serverItems,
 		p.hookItems,
-		p.memoryItems,
 		p.policyItems,
 	}
 }

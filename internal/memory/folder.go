@@ -17,18 +17,14 @@ type folder struct {
 	scope Scope
 	dir   string
 	// within is set for a repository's folder, where no link is followed.
-	within   *workspace.Workspace
-	withheld bool
-	watch    *watch
+	within *workspace.Workspace
+	watch  *watch
 }
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
 
-// reachable fails for a repository's folder that is withheld, or that is or lies behind a link.
+// reachable fails for a repository's folder that is, or lies behind, a link.
 func (f *folder) reachable() error {
-	if f.withheld {
-		return errors.New("the project's memories are withheld until 'belay trust'")
-	}
 	for dir := f.dir; f.within != nil && len(dir) > len(f.within.Root()); dir = filepath.Dir(dir) {
 		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
 			return fmt.Errorf("%s is not a plain folder, and links in a repository are not followed", dir)

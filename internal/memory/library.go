@@ -28,9 +28,7 @@ type Options struct {
 	Personal, Project, Private string
 	// Workspace confines Project, when that is a repository's.
 	Workspace *workspace.Workspace
-	// Withheld leaves the memories in Project out, and refuses new ones.
-	Withheld bool
-	Mask     func(string) string
+	Mask      func(string) string
 	// Embedder may be nil.
 	Embedder Embedder
 	// Warn is told once of each file that cannot be read, and of an embedder that fails.
@@ -53,7 +51,7 @@ type Library struct {
 func NewLibrary(options Options) *Library {
 	return &Library{options: options, warned: map[string]bool{}, folders: []*folder{
 		{scope: Personal, dir: options.Personal},
-		{scope: Project, dir: options.Project, within: options.Workspace, withheld: options.Withheld},
+		{scope: Project, dir: options.Project, within: options.Workspace},
 		{scope: Private, dir: options.Private},
 	}}
 }
@@ -90,12 +88,7 @@ func (l *Library) release() (err error) {
 	return err
 }
 
-func (l *Library) indexPath() string {
-	if l.options.Withheld { // Another process may be filling the usual one.
-		return filepath.Join(l.options.Private, "index-untrusted.db")
-	}
-	return filepath.Join(l.options.Private, "index.db")
-}
+func (l *Library) indexPath() string { return filepath.Join(l.options.Private, "index.db") }
 
 // withIndex calls read with an index that matches the files, or not at all when
 // there are none. An index that cannot be used is built anew.

@@ -48,9 +48,7 @@ func (f *folder) unwatch() {
 
 // scan looks at every file. A large folder is watched from then on.
 func (f *folder) scan() ([]sighting, error) {
-	if f.unwatch(); f.withheld {
-		return nil, nil
-	}
+	f.unwatch()
 	if err := f.reachable(); err != nil {
 		return nil, err
 	}
