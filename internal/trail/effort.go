@@ -80,8 +80,12 @@ func titleOf(line string) (title string, ok bool) {
 		return "", false
 	}
 	title = strings.ToLower(oneLine(strings.NewReplacer("&", " and ", "-", " ").Replace(strings.Trim(rest, " \t#:*"))))
-	if title == "decisions" || title == "dead ends" {
-		title = strings.ToLower(decisions)
+	// The sections that are logged go by their first words, so that "Progress (week 2)" loses nothing.
+	switch opening := strings.Join(strings.FieldsFunc(title, func(r rune) bool { return !unicode.IsLetter(r) }), " ") + " "; {
+	case hasAnyPrefix(opening, "decisions ", "dead ends "):
+		return decisions, true
+	case hasAnyPrefix(opening, "progress "):
+		return progress, true
 	}
 	return title, true
 }

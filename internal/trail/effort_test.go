@@ -90,3 +90,11 @@ func FuzzEffort(f *testing.F) {
 		}
 	})
 }
+
+func TestADecoratedHeadingLosesNoLine(t *testing.T) {
+	t.Parallel()
+	e := parseEffort("feat.md", "## Progress (week 2)\n- parsed\n## ✅ Decisions made\n- JWT\n## Progressive images\n- later\n")
+	if got, want := e.loggable(progress, decisions), []line{{Progress, "parsed"}, {Decision, "JWT"}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
