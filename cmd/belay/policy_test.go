@@ -41,7 +41,7 @@ var enforcerCases = map[string]struct{ setUp, replies string }{
 		!call todo_write {"todos": [{"content": "Add b", "status": "pending"}]}
 		call read_file {"path": "schema.sql"}
 		!call todo_write {"todos": [{"content": "Split src/a.go.", "status": "pending"}]}
-		call read_file {"path": "src/a.go"}
+		call run_shell {"command": "cd src && sed -n 1,9p a.go"}
 		call todo_write {"todos": [{"content": "Split src/a.go.", "status": "pending"}]}`},
 	"validate_plan_before_build": {"", `
 		call todo_write {"todos": [{"content": "Add b", "status": "pending"}]}

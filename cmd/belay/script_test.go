@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"belay/internal/config"
 	"belay/internal/sandbox"
 	"belay/internal/testkit"
 	"belay/internal/testkit/mcpkit"
@@ -52,10 +54,13 @@ func TestScripts(t *testing.T) {
 			return errors.Join(err, os.Remove(filepath.Join(env.WorkDir, ".tmp")))
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "sandbox" {
-				return false, fmt.Errorf("unknown condition %q", name)
+			switch name {
+			case "sandbox":
+				return sandboxed(), nil
+			case "landlock": // and nothing better
+				return runtime.GOOS == "linux" && sandboxed() && !sandboxWorks(sandbox.Namespaces), nil
 			}
-			return sandboxed(), nil
+			return false, fmt.Errorf("unknown condition %q", name)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"model": startModel, "requests": countRequests, "exits": exits, "gitinit": gitInit, "gitserve": gitServe, "await": await, "capture": capture,
@@ -64,16 +69,20 @@ func TestScripts(t *testing.T) {
 }
 
 // sandboxed is the condition [sandbox]: this machine has one.
-var sandboxed = sync.OnceValue(func() bool {
+var sandboxed = sync.OnceValue(func() bool { return sandboxWorks("") })
+
+func sandboxWorks(backend sandbox.Backend) bool {
 	dir, err := os.MkdirTemp("", "belay-test-")
 	if err != nil {
 		return false
 	}
 	defer os.RemoveAll(dir)
-	s, _ := sandbox.New(sandbox.Options{Roots: []string{filepath.Join(dir, "work")}, Store: filepath.Join(dir, "store")})
+	s, _ := sandbox.New(sandbox.Options{
+		Sandbox: config.Sandbox{Backend: string(backend)}, Roots: []string{filepath.Join(dir, "work")}, Store: filepath.Join(dir, "store"),
+	})
 	defer s.Close()
 	return s.Ready() == nil
-})
+}
 
 // isolated returns an environment that shares only its PATH with this machine.
 func isolated(t testing.TB) []string {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"path/filepath"
 
 	"belay/internal/board"
@@ -24,5 +25,8 @@ func (a *Agent) BoardName() string {
 
 func (a *Agent) wireBoard() error {
 	a.Tools.Add(coordination.Tools(a.Board, a.BoardName())...)
+	if a.child != nil { // or its parent and the next worker would wait for them to expire
+		a.onClose(func() error { return a.Board.Leave(context.Background(), a.BoardName()) })
+	}
 	return nil
 }

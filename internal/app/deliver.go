@@ -18,7 +18,9 @@ const gateTimeout = 30 * time.Minute
 
 func (h *workflowHost) judge() (deliver.Judge, error) {
 	repo, err := h.Worktrees()
-	return deliver.Judge{Run: h.journal.ID, Root: h.Root(), Repo: repo, Git: h.Local, SetUp: h.setUpQuietly, Open: h.openBench}, err
+	return deliver.Judge{
+		Run: h.journal.ID, Root: h.Root(), Repo: repo, Git: h.Local, SetUp: h.setUpQuietly, Open: h.openBench, Police: h.policeDelivery,
+	}, err
 }
 
 // hear is the [workflow.Judge].

@@ -10,6 +10,7 @@ import (
 	"belay/internal/checkpoint"
 	"belay/internal/event"
 	"belay/internal/gate"
+	"belay/internal/git"
 	"belay/internal/policy"
 	"belay/internal/proc"
 	"belay/internal/session"
@@ -95,10 +96,10 @@ func (p *policing) inForce() []*policy.Policy {
 	return policies
 }
 
-// missing returns the policies that are not, word for word, among others.
+// missing returns the policies that are not, word for word and with their program, among others.
 func missing(policies, others []*policy.Policy) []*policy.Policy {
 	return slices.DeleteFunc(slices.Clone(policies), func(p *policy.Policy) bool {
-		return slices.ContainsFunc(others, func(q *policy.Policy) bool { return p.Path == q.Path && p.Text == q.Text })
+		return slices.ContainsFunc(others, func(q *policy.Policy) bool { return p.Path == q.Path && p.Text == q.Text && p.Program == q.Program })
 	})
 }
 
@@ -112,6 +113,10 @@ func (a *Agent) policyCall(ctx context.Context, request gate.Request) policy.Cal
 	call := policy.Call{
 		Tool: request.Tool, Uses: a.hookCall(request).Uses(), Actor: a.BoardName(),
 		Root: a.Root(), Dir: Host{Dir: a.Root()}.Abs(request.Effects.Dir), Delivering: ctx.Value(deliveringKey{}) != nil,
+	}
+	if request.Effects.Command != "" {
+		repo, _ := git.Discover(a.Root())
+		call.Mark = repo.Mark()
 	}
 	if request.Effects.Access()&(tool.Write|tool.Shell) == 0 {
 		reply, _ := session.Latest[event.Reply](a.Session)
@@ -166,7 +171,7 @@ func (a *Agent) showToPolicies(ctx context.Context, request gate.Request, result
 	}
 	ctx = context.WithoutCancel(ctx) // a command that was cut short may still have written
 	blocks, advice := []string(nil), []string{call.advice}
-	// A child's own copy of the workspace is not in undo's record. Its changes are checked when they are merged.
+	// A child's own copy of the workspace is not in undo's record. Its changes are checked when they are merged or delivered.
 	if isCommand := request.Effects.Command != ""; (isCommand || isServerWrite(request)) && a.Root() == p.top.Root() {
 		refused, advised := a.policeWrites(ctx, call, isCommand && a.commandsConfined())
 		if blocks, advice = append(blocks, refused), append(advice, advised); refused != "" {

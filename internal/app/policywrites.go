@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,9 +17,11 @@ import (
 	"belay/internal/checkpoint"
 	"belay/internal/event"
 	"belay/internal/gate"
+	"belay/internal/hook"
 	"belay/internal/policy"
 	"belay/internal/session"
 	"belay/internal/tool"
+	"belay/internal/workflow/deliver"
 )
 
 // policeWrites checks what undo has seen commands change since a call began, and
@@ -55,9 +58,11 @@ func (a *Agent) commandsConfined() bool { return a.Gate.Confined() && a.Sandboxe
 
 // takeBack restores the files, and returns what to tell the model.
 func (a *Agent) takeBack(ctx context.Context, since checkpoint.Moment, refused []policy.Change) string {
-	var paths []string
+	var paths, commits []string
 	for _, change := range refused {
-		paths = append(paths, change.Path)
+		if paths = append(paths, change.Path); change.Commit != "" {
+			commits = append(commits, fmt.Sprintf("%.10s", change.Commit))
+		}
 	}
 	aside := filepath.Join(a.policyDir(), "refused", time.Now().Format("20060102-150405-")+rand.Text()[:4])
 	stuck, err := a.Keeper.TakeBack(ctx, since, paths, aside)
@@ -68,8 +73,41 @@ func (a *Agent) takeBack(ctx context.Context, since checkpoint.Moment, refused [
 	if err != nil {
 		said = fmt.Sprintf("Not all of its changes could be taken back: %v. Stop, and tell the user.", err)
 	}
-	a.Session.Emit(event.Warnf("a command broke a policy. %s What it wrote is kept in %s", said, aside))
+	if commits != nil {
+		said += fmt.Sprintf(" The refused change is still in commit %s; amend or drop that before any push.", strings.Join(slices.Compact(slices.Sorted(slices.Values(commits))), ", "))
+	}
+	kept := ""
+	if _, err := os.Stat(aside); err == nil { // it is not, if the command only deleted
+		kept = " What they held, with any edit that you made meanwhile, is kept in " + aside
+	}
+	a.Session.Emit(event.Warnf("a command broke a policy. %s%s", said, kept))
 	return said
+}
+
+// policeDelivery checks the files of a delivery that its commands changed without
+// naming them. It returns those that a required policy refuses, and why.
+func (a *Agent) policeDelivery(ctx context.Context, dir string, created map[string]bool) (refused []string, why string, err error) {
+	policies := a.policing.inForce()
+	if policies == nil {
+		return nil, "", nil
+	}
+	var changes []policy.Change
+	for _, path := range slices.Sorted(maps.Keys(created)) {
+		changes = append(changes, policy.Change{Path: path, File: filepath.Join(dir, path), Created: created[path]})
+	}
+	if changes, err = a.policing.guard().Unseen(changes); err != nil {
+		return nil, "", err
+	}
+	call := policy.Call{
+		Tool: deliver.Name, Uses: []hook.Use{{Name: deliver.Name}}, Root: dir, Dir: dir, Actor: a.BoardName(), Delivering: ctx.Value(deliveringKey{}) != nil,
+	}
+	report, allowed, err := a.policing.guard().Changed(ctx, policies, call, changes)
+	a.showAdvice(report)
+	a.warnOf(a.policing.guard().Remember(ctx, call, false, allowed))
+	for _, change := range report.Refused {
+		refused = append(refused, change.Path)
+	}
+	return refused, a.Masker.Mask(report.Said(policy.Required)), err
 }
 
 // holdOn keeps in force the policies that were lost while something ran outside the sandbox.

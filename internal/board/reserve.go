@@ -205,3 +205,12 @@ func (b *Board) Unreserve(ctx context.Context, name string, paths []string, forc
 	})
 	return ended, err
 }
+
+// Leave ends the reservations of an agent that has ended. It writes nothing if there are none.
+func (b *Board) Leave(ctx context.Context, name string) error {
+	all, err := b.Reservations(ctx)
+	if slices.ContainsFunc(all, func(r Reservation) bool { return r.Holder.Name == name }) {
+		_, err = b.Unreserve(ctx, name, nil, false)
+	}
+	return err
+}

@@ -115,7 +115,7 @@ func (p *plan) setAside(dir string) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(p.store.pack.writeTo(kept, s.Before.ID), kept.Close()); err != nil {
+		if err := errors.Join(p.store.pack.writeTo(kept, s.Before.ID), kept.Sync(), kept.Close()); err != nil {
 			return err
 		}
 	}

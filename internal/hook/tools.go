@@ -41,6 +41,7 @@ func twins() []twin {
 		{"list_files", "Glob", [][2]string{{"glob", "pattern"}}},
 		{"fetch_url", "WebFetch", nil},
 		{"web_search", "WebSearch", nil},
+		{"find_tools", "ToolSearch", nil},
 		{"todo_write", "TodoWrite", nil},
 		{"task", "Task", [][2]string{{"role", "subagent_type"}}},
 	}

@@ -139,7 +139,24 @@ func (o *operation) named() (files []*operation) {
 	return files
 }
 
-// movesHead reports whether the operation has git bring files into line with a commit that it does not make.
+// printed returns the project's files that a command prints. Codex has no other way to read one.
+func (o *operation) printed() (paths []string) {
+	for _, c := range o.running([]string{"{cat,head,tail,nl,bat}", "sed -n"}) {
+		c = unwrapped(c)
+		for _, i := range c.Operands() {
+			file := c.Words[i].Path(c.Dir)
+			if info, err := os.Stat(file); err != nil || info.IsDir() {
+				continue
+			}
+			if path, inside := o.fileOperation(resolve(file), false).path(); inside {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
+
+// movesHead reports whether the operation has git bring files into line with a commit.
 func (o *operation) movesHead() bool {
 	return !o.is("commit") && o.running([]string{"git {checkout,switch,pull,merge,rebase,reset,restore,stash,worktree}", "gh pr {checkout,merge}"}) != nil
 }

@@ -61,17 +61,20 @@ type Change struct {
 	// Path is the caller's name for it, and File is absolute.
 	Path, File string
 	Created    bool
+	// Commit is set for a refused change that the command has also committed.
+	Commit string
 }
 
 // Changed checks what a command has changed, each file as the Write or Edit
 // that would have done the same, and returns the changes that may stay. What git
-// has brought into line with a commit is not the agent's writing, and is left out.
+// has brought into line with an earlier commit is not the agent's writing, and is left out.
 func (g *Guard) Changed(ctx context.Context, policies []*Policy, call Call, changes []Change) (r Report, own []Change, err error) {
 	q := g.inquire(ctx, call)
 	movesHead := len(call.Uses) == 1 && q.operation(call.Uses[0]).movesHead()
 	for _, change := range changes {
 		o := q.fileOperation(change.File, change.Created)
-		if path, inside := o.path(); inside && movesHead {
+		path, inside := o.path()
+		if inside && movesHead && o.tree().committed()[path] == "" {
 			if dirty, err := o.tree().uncommitted(); err == nil && o.tree().repo.Root != "" && !slices.Contains(dirty, path) {
 				continue
 			}
@@ -79,12 +82,23 @@ func (g *Guard) Changed(ctx context.Context, policies []*Policy, call Call, chan
 		earlier := len(r.Objections)
 		r.ask(o, policies, PreExec, Always)
 		if slices.ContainsFunc(r.Objections[earlier:], func(o Objection) bool { return o.Level == Required }) {
+			change.Commit = o.tree().committed()[path]
 			r.Refused = append(r.Refused, change)
 		} else {
 			own = append(own, change)
 		}
 	}
 	return r, own, g.Audit.record(r, call)
+}
+
+// Unseen returns the changes to files that no allowed call of the session has changed.
+func (g *Guard) Unseen(changes []Change) ([]Change, error) {
+	deeds, err := g.History.all()
+	edited := map[string]bool{}
+	for _, d := range deeds {
+		edited[d.path] = edited[d.path] || slices.Contains(d.labels, "edit")
+	}
+	return slices.DeleteFunc(changes, func(c Change) bool { return edited[c.Path] }), err
 }
 
 // Remember adds a call to the history if it succeeded, and in any case the files that it changed.
@@ -102,6 +116,9 @@ func (g *Guard) Remember(ctx context.Context, call Call, succeeded bool, changes
 		if !o.derived || !o.ignored() {
 			path, _ := o.path()
 			deeds = append(deeds, deed{q.now, o.labels, path})
+		}
+		for _, path := range o.printed() {
+			deeds = append(deeds, deed{q.now, []string{"read"}, path})
 		}
 	}
 	return g.History.add(deeds...)
@@ -128,7 +145,7 @@ func (g *Guard) Stopping(ctx context.Context, policies []*Policy, call Call) (Re
 
 // objection returns what a policy has against the operation, or "".
 func (o *operation) objection(p *Policy) (string, error) {
-	o.err = nil
+	o.err, o.warning = nil, ""
 	for _, c := range p.checks {
 		if holds := c.condition.Eval(o).True(); o.err != nil {
 			return "", o.err

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belay/internal/cmdline"
+	"belay/internal/git"
 	"belay/internal/hook"
 	"belay/internal/policy/expr"
 )
@@ -29,6 +30,8 @@ type Call struct {
 	Batched bool
 	// Delivering is set within the bundled deliver workflow.
 	Delivering bool
+	// Mark is when a command began, which tells the commits that it made.
+	Mark git.Mark
 }
 
 // An inquiry is one look at one call. Its operations share what it has found out.
@@ -64,6 +67,8 @@ type operation struct {
 	given map[string]expr.Value
 	// err is the first fact that the check at hand could not have.
 	err error
+	// warning is what its program said in letting the operation pass.
+	warning string
 }
 
 // operations returns the call's uses, each followed by the files that it says it will change.

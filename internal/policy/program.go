@@ -40,6 +40,10 @@ func findProgram(dir, name string) string {
 			return filepath.Join(dir, candidate)
 		}
 	}
+	// UAP puts a policy's id before the name of an enforcer that is attached to it.
+	if found, _ := fs.Glob(os.DirFS(dir), "enforcers/????????-????-????-????-????????????_"+Slug(name)+".py"); found != nil {
+		return filepath.Join(dir, found[0])
+	}
 	return ""
 }
 
@@ -111,6 +115,7 @@ func (o *operation) askProgram(p *Policy) (string, error) {
 	var verdict struct {
 		Allowed *bool
 		Reason  string
+		Warning json.RawMessage
 	}
 	printed := bytes.TrimSpace(output.Stdout)
 	if json.Unmarshal(printed, &verdict) != nil {
@@ -124,6 +129,8 @@ func (o *operation) askProgram(p *Policy) (string, error) {
 		return "", fmt.Errorf("its enforcer ended with status %d: %s", output.Status, complaint[strings.LastIndexByte(complaint, '\n')+1:])
 	case verdict.Allowed == nil:
 		return "", errors.New(`its enforcer printed no verdict such as {"allowed": true}`)
+	case string(verdict.Warning) == "true":
+		o.warning = strings.TrimSpace(verdict.Reason)
 	}
 	return "", nil
 }
@@ -136,8 +143,11 @@ func (o *operation) spec(program string) proc.Spec {
 	case ".sh":
 		argv = append([]string{"sh"}, argv...)
 	}
-	t := o.tree()
+	t, delivering := o.tree(), "0"
+	if o.Delivering {
+		delivering = "1"
+	}
 	return proc.Spec{Argv: argv, Dir: t.dir, Untrusted: []string{o.Root}, Env: proc.Env{
-		"UAP_REPO_ROOT=" + cmp.Or(t.repo.MainRoot(), t.dir), "UAP_WORKTREE_ROOT=" + t.dir,
+		"UAP_REPO_ROOT=" + cmp.Or(t.repo.MainRoot(), t.dir), "UAP_WORKTREE_ROOT=" + t.dir, "UAP_DELIVER_ACTIVE=" + delivering,
 	}}
 }

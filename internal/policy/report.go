@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -67,7 +68,11 @@ func (r *Report) ask(o *operation, policies []*Policy, stages ...Stage) {
 			if err != nil {
 				reason = fmt.Sprintf("It cannot be checked, since %v. Tell the user if you cannot put that right.", err)
 			}
-			note(p.Slug, Objection{Level: p.Level, Reason: reason, Failed: err != nil})
+			level := p.Level
+			if o.warning != "" && level == Required {
+				level = Recommended
+			}
+			note(p.Slug, Objection{Level: level, Reason: cmp.Or(reason, o.warning), Failed: err != nil})
 		}
 	}
 }

@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 
 	"belay/internal/disk"
+	"belay/internal/git"
 )
 
 // ProjectDir holds a workspace's policies.
@@ -55,8 +57,14 @@ type Set struct {
 	problem      error
 }
 
-// NewSet returns the set for belay's home and a workspace, and reads nothing yet.
+// NewSet returns the set for belay's home and a workspace, and reads no policy yet.
+// A worktree that has no policies, since they are not committed, has the main checkout's.
 func NewSet(home, root string) *Set {
+	if repo, _ := git.Discover(root); repo.Linked() && repo.MainRoot() != "" && !isFolder(filepath.Join(root, ProjectDir)) {
+		if main := filepath.Join(repo.MainRoot(), strings.TrimPrefix(root, repo.Root)); isFolder(filepath.Join(main, ProjectDir)) {
+			root = main
+		}
+	}
 	return &Set{root: root, personal: filepath.Join(home, "policies"), projects: filepath.Join(root, ProjectDir)}
 }
 

@@ -20,6 +20,8 @@ type tree struct {
 	// uncommitted and forced list paths from dir: those that differ from HEAD,
 	// and those that git tracks in spite of its ignore rules.
 	uncommitted, forced func() ([]string, error)
+	// committed has, for each path, the latest commit since the call's mark that changed it.
+	committed func() map[string]string
 }
 
 // tree returns where the operation takes place. Paths count from there, so that
@@ -66,6 +68,19 @@ func (q *inquiry) treeAt(dir string) *tree {
 			}
 		}
 		return paths, err
+	})
+	t.committed = sync.OnceValue(func() map[string]string {
+		commits := map[string]string{}
+		if q.Mark == nil {
+			return commits
+		}
+		for _, commit := range t.repo.CommittedSince(q.Mark) {
+			paths, _ := q.gitPaths(t, "diff-tree", "-r", "-c", "--root", "--no-commit-id", "--name-only", "--relative", "--end-of-options", commit)
+			for _, path := range paths {
+				commits[path] = commit
+			}
+		}
+		return commits
 	})
 	q.trees[dir] = t
 	return t

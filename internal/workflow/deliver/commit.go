@@ -26,9 +26,9 @@ func (j Judge) head(ctx context.Context) (commit string, uncommitted int, err er
 }
 
 // commit makes the branch one commit on top of the base, with the worker's files
-// but its changes to protected ones, which are undone and returned. It believes
-// neither the branch nor the index that the worker left.
-func (j Judge) commit(ctx context.Context, guard Guard, v *Verdict) (takenBack []string, err error) {
+// but its changes to protected ones, which are undone and noted in the round. It
+// believes neither the branch nor the index that the worker left.
+func (j Judge) commit(ctx context.Context, guard Guard, v *Verdict, round *Round) error {
 	g, branch := j.git(v.Dir), "refs/heads/"+v.Branch
 	add := []string{"add", "--all", "--", "."}
 	for _, cache := range []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"} {
@@ -36,33 +36,51 @@ func (j Judge) commit(ctx context.Context, guard Guard, v *Verdict) (takenBack [
 	}
 	for _, args := range [][]string{{"symbolic-ref", "HEAD", branch}, {"read-tree", v.Base}, add} {
 		if _, err := g.Run(ctx, args...); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	changed, err := j.differences(ctx, v.Dir, "--cached", v.Base)
-	if takenBack = slices.DeleteFunc(changed, func(file string) bool { return !guard.Protects(file) }); len(takenBack) > 0 {
-		files := strings.Join(git.Literal(takenBack...), "\x00")
-		_, err = g.WithInput(files).Run(ctx, "restore", "--source="+v.Base, "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
-	}
-	if err != nil {
-		return nil, err
+	if err := j.takeBack(ctx, guard, v, round); err != nil {
+		return err
 	}
 	tree, err := g.Line(ctx, "write-tree")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if v.Changed, err = j.differences(ctx, v.Dir, v.Base, tree); err != nil {
-		return nil, err
+		return err
 	} else if i := slices.IndexFunc(v.Changed, guard.Protects); i >= 0 {
-		return nil, fmt.Errorf("%s is protected, and could not be put back in %s", v.Changed[i], v.Dir)
+		return fmt.Errorf("%s is protected, and could not be put back in %s", v.Changed[i], v.Dir)
 	}
 	if v.Commit = v.Base; len(v.Changed) > 0 {
 		if v.Commit, err = commitTree(ctx, g, tree, v); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	_, err = g.Run(ctx, "update-ref", "-m", Name, branch, v.Commit)
-	return takenBack, err
+	return err
+}
+
+// takeBack undoes the staged changes to files that the guard or a policy protects.
+func (j Judge) takeBack(ctx context.Context, guard Guard, v *Verdict, round *Round) error {
+	changed, err := j.differences(ctx, v.Dir, "--cached", v.Base)
+	if err != nil {
+		return err
+	}
+	others := map[string]bool{}
+	for _, file := range changed {
+		if guard.Protects(file) {
+			round.TakenBack = append(round.TakenBack, file)
+		} else {
+			others[file] = !guard.existed[file]
+		}
+	}
+	refused, why, err := j.Police(ctx, v.Dir, others)
+	if round.TakenBack, round.Objections = append(round.TakenBack, refused...), why; err != nil || round.TakenBack == nil {
+		return err
+	}
+	files := strings.Join(git.Literal(round.TakenBack...), "\x00")
+	_, err = j.git(v.Dir).WithInput(files).Run(ctx, "restore", "--source="+v.Base, "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+	return err
 }
 
 func commitTree(ctx context.Context, g git.Git, tree string, v *Verdict) (string, error) {

@@ -25,6 +25,7 @@ const (
 	formatVersion = 1
 	// maxOutput is how many bytes of the end of a failed gate's output a verdict keeps.
 	maxOutput = 4000
+	maxSaid   = 600
 )
 
 var errNoGates = errors.New("found no build, type, lint or test command, so nothing could show that the task is done; name one with --gate COMMAND")
@@ -85,6 +86,10 @@ type Round struct {
 	Problems []string `json:"problems,omitempty"`
 	// TakenBack are the protected files that the worker had changed.
 	TakenBack []string `json:"takenBack,omitempty"`
+	// Objections are those of the policies to any of them.
+	Objections string `json:"objections,omitempty"`
+	// Said is the worker's last word, which decides nothing.
+	Said string `json:"said,omitempty"`
 }
 
 // A request is what a gates phase has under "with".
@@ -94,6 +99,7 @@ type request struct {
 	Protect    words  `json:"protect"`
 	Unprotect  words  `json:"unprotect"`
 	Unfinished words  `json:"unfinished"`
+	Said       string `json:"said"`
 }
 
 // words is a list of texts, or one.
@@ -123,6 +129,9 @@ type Judge struct {
 	// SetUp readies a new checkout's workspace, and Open gives a bench in it.
 	SetUp func(ctx context.Context, dir string) error
 	Open  func(ctx context.Context, dir string) (Bench, error)
+	// Police is given the changed files below dir, and for each whether it is new.
+	// It returns those that the policies refuse, and why.
+	Police func(ctx context.Context, dir string, created map[string]bool) (refused []string, why string, err error)
 }
 
 // A refusal is the outcome of a gate that was not run.
@@ -139,12 +148,12 @@ func (j Judge) Hear(ctx context.Context, h workflow.Hearing) workflow.Outcome {
 	err := decoder.Decode(&asked)
 	switch {
 	case err != nil:
-		err = fmt.Errorf(`"with" takes a task, and lists of texts as gates, protect, unprotect and unfinished: %w`, err)
+		err = fmt.Errorf(`"with" takes texts as task and said, and lists of texts as gates, protect, unprotect and unfinished: %w`, err)
 	case h.Earlier == nil:
 		err = j.begin(ctx, asked, &v)
 	default:
 		if v, err = Read(h.Earlier); err == nil {
-			err = j.judge(ctx, asked.Unfinished, &v)
+			err = j.judge(ctx, asked, &v)
 		}
 	}
 	if refused, is := errors.AsType[refusal](err); is {

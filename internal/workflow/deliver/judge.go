@@ -10,20 +10,21 @@ import (
 
 	"belay/internal/event"
 	"belay/internal/project"
+	"belay/internal/session"
 	"belay/internal/workflow"
 )
 
 // judge commits the work and adds a round to the verdict.
-func (j Judge) judge(ctx context.Context, unfinished []string, v *Verdict) error {
+func (j Judge) judge(ctx context.Context, asked request, v *Verdict) error {
 	guard, err := j.Guard(ctx, *v)
 	if err != nil {
 		return err
 	}
-	var round Round
-	if round.TakenBack, err = j.commit(ctx, guard, v); err != nil {
+	round := Round{Said: session.Excerpt(asked.Said, maxSaid)}
+	if err := j.commit(ctx, guard, v, &round); err != nil {
 		return err
 	}
-	for _, reason := range unfinished {
+	for _, reason := range asked.Unfinished {
 		round.Problems = append(round.Problems, "the worker did not finish: "+reason)
 	}
 	if len(v.Changed) == 0 {

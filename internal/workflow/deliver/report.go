@@ -43,9 +43,13 @@ func (v *Verdict) failures() (text string) {
 func (v *Verdict) report() string {
 	var out strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
-	if v.OK {
+	passedBefore := !slices.ContainsFunc(v.Gates, func(g Gate) bool { return !g.Before.OK })
+	switch {
+	case v.OK && passedBefore:
+		line("completed: every gate passed on commit %.10s, as before the work\n", v.Commit)
+	case v.OK:
 		line("completed: every gate passed on commit %.10s\n", v.Commit)
-	} else {
+	default:
 		line("blocked: %s\n", v.Reason)
 	}
 	line("- Branch: %s, from %.10s\n- Worktree: %s\n- Changed: %s", v.Branch, v.Base, v.Dir, list(v.Changed))
@@ -64,10 +68,16 @@ func (v *Verdict) report() string {
 		line("%d. %s", i+1, round)
 	}
 	if !v.OK {
+		if len(v.Rounds) > 0 && slices.ContainsFunc(v.Gates, func(g Gate) bool { return !g.Before.OK && !g.After.OK }) {
+			line("\nA gate that failed before the work must pass too. To leave one out, name the others with --gate.")
+		}
 		return strings.TrimSpace(out.String()) + v.failures()
 	}
-	if !slices.ContainsFunc(v.Gates, func(g Gate) bool { return !g.Before.OK }) {
+	if passedBefore {
 		line("\nThe gates passed before the work too. They show that nothing they cover broke, not that the task is done.")
+		if said := v.Rounds[len(v.Rounds)-1].Said; said != "" {
+			line("The worker said, and nothing checked it: %s", said)
+		}
 	}
 	line("\nReview with `git show %s`, and merge with `belay worktree finish %s`.", v.Branch, v.Worktree)
 	return strings.TrimSpace(out.String())
@@ -81,7 +91,7 @@ func (r Round) String() string {
 	if len(r.TakenBack) > 0 {
 		text += "; taken back, as protected: " + list(r.TakenBack)
 	}
-	return text
+	return text + indented(r.Objections)
 }
 
 func (g Gate) name() string {
