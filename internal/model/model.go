@@ -61,6 +61,7 @@ type Request struct {
 	Room int
 	// CacheKey is the same for all requests of one conversation.
 	CacheKey string
+	Controls Controls
 }
 
 // A Role says who a message is from.

@@ -68,7 +68,7 @@ func (m *member) learn(failure model.Failure, req model.Request) (notice string)
 	case failure == model.BadReasoning && len(thoughts) > 0:
 		m.reasoning.add(thoughts, m.catalogued)
 		return "refused its earlier reasoning; sending the conversation without it"
-	case failure == model.NoTools && len(req.Tools) > 0 && !m.settings.TextTools:
+	case failure == model.NoTools && len(req.Tools) > 0 && !m.settings.TextTools && !req.Controls.MustCall && !req.Controls.OneCall:
 		m.textTools = true
 		return "has no native tool calls; using the text protocol (set \"textTools\" for this model to skip the first try)"
 	}

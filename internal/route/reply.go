@@ -13,7 +13,7 @@ import (
 
 // accept puts a finished reply into the shape that the loop relies on.
 func (x *exchange) accept(m *member, req model.Request, reply event.Reply) (event.Reply, error) {
-	if len(reply.Calls) == 0 && reply.Stop == event.StopDone && strings.TrimSpace(reply.Text) == "" {
+	if len(reply.Calls) == 0 && reply.Stop == event.StopDone && strings.TrimSpace(reply.Text) == "" && len(req.Controls.Stop) == 0 {
 		return reply, &model.Error{Failure: model.Transient, Detail: "the model sent an empty reply"}
 	}
 	if textcalls.Recover(&reply, req.Tools) {

@@ -65,6 +65,7 @@ type request struct {
 	Stream    bool   `json:"stream"`
 	MaxTokens int    `json:"max_tokens"`
 	effort
+	controls
 	Tools  []tool          `json:"tools,omitempty"`
 	System json.RawMessage `json:"system,omitempty"`
 }
@@ -79,7 +80,11 @@ type tool struct {
 
 func (p *protocol) head(req model.Request) request {
 	head := request{Model: p.info.Model, Stream: true, MaxTokens: wire.OutputCap(p.info, req, assumedOutput)}
+	if req.Controls.MustCall {
+		req.Effort = "off" // thinking is refused beside a forced call
+	}
 	head.effort = p.effortFor(req, head.MaxTokens)
+	p.control(&head, req.Controls)
 	for _, spec := range req.Tools {
 		head.Tools = append(head.Tools, tool{spec.Name, spec.Description, wire.Schema(spec), p.family.claude})
 	}

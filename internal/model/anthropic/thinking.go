@@ -21,6 +21,8 @@ type family struct {
 	thinksByDefault bool
 	alwaysThinks    bool
 	bindsPrefix     bool
+	// fixedSampling models refuse a temperature.
+	fixedSampling bool
 }
 
 func familyOf(name string) family {
@@ -30,6 +32,7 @@ func familyOf(name string) family {
 		claude:          strings.Contains(name, "claude"),
 		adaptive:        generation >= 406,
 		terse:           generation >= 407,
+		fixedSampling:   generation >= 407 || fable,
 		thinksByDefault: generation >= 500,
 		alwaysThinks:    generation >= 505 || fable,
 		bindsPrefix:     generation >= 505 || fable && generation >= 501,
@@ -39,7 +42,8 @@ func familyOf(name string) family {
 type effort struct {
 	Thinking thinking `json:"thinking,omitzero"`
 	Output   struct {
-		Effort string `json:"effort"`
+		Effort string       `json:"effort,omitempty"`
+		Format outputFormat `json:"format,omitzero"`
 	} `json:"output_config,omitzero"`
 }
 

@@ -33,6 +33,7 @@ type request struct {
 	MaxCompletionTokens int           `json:"max_completion_tokens,omitempty"`
 	CacheKey            string        `json:"prompt_cache_key,omitempty"`
 	effort
+	controls
 	Tools []tool `json:"tools,omitempty"`
 }
 
@@ -65,7 +66,7 @@ func (p *protocol) Encode(req model.Request) *wire.Body {
 }
 
 func (p *protocol) head(req model.Request) request {
-	head := request{Model: p.info.Model, Stream: true, effort: effortFor(p.info, req)}
+	head := request{Model: p.info.Model, Stream: true, effort: effortFor(p.info, req), controls: p.controlsFor(req.Controls)}
 	head.StreamOptions.IncludeUsage = !p.usageUnasked
 	switch {
 	case wire.IsOpenAI(p.info):

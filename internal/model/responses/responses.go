@@ -34,6 +34,7 @@ type request struct {
 	Include      []string  `json:"include,omitempty"`
 	Tools        []tool    `json:"tools,omitempty"`
 	Instructions string    `json:"instructions,omitempty"`
+	controls
 }
 
 type reasoning struct {
@@ -65,7 +66,7 @@ func (p protocol) Encode(req model.Request) *wire.Body {
 }
 
 func (e encoder) head(req model.Request) request {
-	head := request{Model: e.info.Model, Stream: true, CacheKey: wire.CacheKey(req), Instructions: req.System}
+	head := request{Model: e.info.Model, Stream: true, CacheKey: wire.CacheKey(req), Instructions: req.System, controls: e.controlsFor(req.Controls)}
 	if limit := wire.OutputCap(e.info, req, 0); limit > 0 {
 		head.MaxOutput = max(limit, minOutput)
 	}

@@ -24,7 +24,11 @@ func Wrap(inner model.Model) model.Model { return textual{inner} }
 type textual struct{ model.Model }
 
 func (t textual) Stream(ctx context.Context, req model.Request, sink event.Sink) (event.Reply, error) {
-	tools := req.Tools
+	if req.Controls.MustCall {
+		return event.Reply{}, &model.Error{Failure: model.Invalid, Detail: "a model that writes its calls as text cannot be forced to make one"}
+	}
+	tools, oneCall := req.Tools, req.Controls.OneCall
+	req.Controls.OneCall = false
 	req.Prefix, req.Messages = event.Prefix{System: describe(req.Prefix)}, render(req.Messages)
 	if len(tools) == 0 {
 		return t.Model.Stream(ctx, req, sink)
@@ -33,6 +37,9 @@ func (t textual) Stream(ctx context.Context, req model.Request, sink event.Sink)
 	reply, err := t.Model.Stream(ctx, req, f.receive)
 	if len(reply.Calls) == 0 {
 		reply.Text, reply.Calls = parse(reply.Text, tools, err == nil && reply.Stop == event.StopDone)
+	}
+	if oneCall && len(reply.Calls) > 1 {
+		reply.Calls = reply.Calls[:1]
 	}
 	if err == nil {
 		f.finish(reply)

@@ -9,9 +9,12 @@ import (
 )
 
 // OutputCap returns the most tokens to ask for: the model's limit, or assumed
-// when that is unknown, and no more than fit. Zero leaves it to the server.
+// when that is unknown, and no more than fit or are wanted. Zero leaves it to the server.
 func OutputCap(info model.Info, req model.Request, assumed int) int {
-	limit := cmp.Or(info.MaxOutput, assumed)
+	limit := cmp.Or(info.MaxOutput, req.Controls.MaxOutput, assumed)
+	if req.Controls.MaxOutput > 0 {
+		limit = min(limit, req.Controls.MaxOutput)
+	}
 	if req.Room > 0 {
 		return min(limit, req.Room)
 	}

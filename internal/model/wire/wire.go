@@ -31,6 +31,8 @@ type Protocol interface {
 	// Encode writes a request whose messages all have content, and whose last
 	// message is not the assistant's.
 	Encode(req model.Request) *Body
+	// Lacks names a control that the protocol has no way to ask for, or is "".
+	Lacks(model.Controls) string
 	// Decoder returns a decoder that fills draft from one response.
 	Decoder(draft *Draft) Decoder
 }
@@ -57,6 +59,9 @@ type remote struct {
 func (r *remote) Info(context.Context) model.Info { return r.endpoint.Info }
 
 func (r *remote) Stream(ctx context.Context, req model.Request, sink event.Sink) (event.Reply, error) {
+	if lack := r.protocol.Lacks(req.Controls); lack != "" {
+		return event.Reply{}, &model.Error{Failure: model.Invalid, Detail: "its protocol has no " + lack}
+	}
 	req.Messages = sendable(req.Messages)
 	draft := &Draft{sink: sink}
 	decoder := r.protocol.Decoder(draft)
