@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"belay/internal/api"
+	"belay/internal/proc"
 	"belay/internal/runs"
 )
 
@@ -161,15 +162,19 @@ func TestGuestsGetNothingThatTheHostRemembers(t *testing.T) {
 	s := newSite(t, `
 when RECALL
 call use_tool {"name":"memory_list","arguments":{}}
-call run_shell {"command":"cat ~/.agents/NOTES.md ~/.agents/skills/lent/run.sh"}
+call run_shell {"command":"cat ~/.agents/NOTES.md ~/.agents/skills/lent/run.sh ~/.profile ~/work/notes ~/.config/app/env; lent-tool; git config user.name; git var GIT_AUTHOR_IDENT"}
 say recalled
 `)
 	user := t.TempDir()
-	s.env = append(s.env, "HOME="+user)
-	for name, text := range map[string]string{"NOTES.md": "hosts-notes", "AGENTS.md": "hosts-wishes", "repos/any/NOTES.md": "", "skills/lent/run.sh": "lent-script"} {
-		path := filepath.Join(user, ".agents", name)
+	s.env = append(s.env, "HOME="+user, "PATH="+proc.Env(s.env).Get("PATH")+":"+user+"/.tools/bin")
+	for name, text := range map[string]string{
+		".agents/NOTES.md": "hosts-notes", ".agents/AGENTS.md": "hosts-wishes", ".agents/repos/any/NOTES.md": "", ".agents/skills/lent/run.sh": "lent-script",
+		".profile": "hosts-profile", "work/notes": "hosts-work", ".config/app/env": "hosts-settings", ".gitconfig": "[user]\nname = hosts-name\n",
+		".tools/bin/lent-tool": "#!/bin/sh\necho the-tool-ran\n",
+	} {
+		path := filepath.Join(user, name)
 		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		must(t, os.WriteFile(path, []byte(text), 0o600))
+		must(t, os.WriteFile(path, []byte(text), 0o700))
 	}
 	s.inHome("memory/own.md", "hosts-memory")
 	s.inHome("config.json", `{"memory": {"server": "own"}, "mcpServers": {"own": {"command": "belay", "args": ["mcp", "serve", "--backend"],
@@ -178,9 +183,9 @@ say recalled
 	const recall = `{"prompt":"RECALL","repository":"shop","allow":["shell"]}`
 	ada := s.user(s.serve(), "ada", "--allow", "shell")
 	_, events := ada.ends(ada.queue(recall), api.Done)
-	mentions(t, events, "Nothing was found in memory", "lent-script", "!hosts-")
+	mentions(t, events, "Nothing was found in memory", "lent-script", "the-tool-ran", "belay@localhost", "!hosts-")
 	_, events = s.owner().ends(s.owner().queue(recall), api.Done)
-	mentions(t, events, "hosts-far-memory", "hosts-wishes", "hosts-noteslent-script")
+	mentions(t, events, "hosts-far-memory", "hosts-wishes", "hosts-noteslent-scripthosts-profile")
 }
 
 func TestHostedWorkflowGoesOnElsewhere(t *testing.T) {
@@ -240,4 +245,92 @@ func TestHostedLimits(t *testing.T) {
 		run, _ := owner.ends(owner.queue(request), api.Failed)
 		mentions(t, string(run.Error.Code)+run.Error.Message, "limit_reached", reason)
 	}
+}
+
+func TestAWaitingRunHoldsUpNobody(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, kind string) {
+		s := newSite(t, handoverScript+apiScript)
+		s.use(kind)
+		// With so long a lease, no renewal brings the news of a cancel.
+		ada := s.user(s.serve("--concurrency", "1", "--lease", "1h"), "ada")
+		answered, cancelled := ada.queue(editTwice), ada.queue(editTwice)
+		ada.until(answered, "\nquestion ")
+		ada.until(cancelled, "\nquestion ")
+		ada.ends(ada.queue(`{"prompt":"hello"}`), api.Done)
+		ada.text("POST /v1/runs/" + cancelled + "/cancel")
+		ada.ends(cancelled, api.Cancelled)
+		ada.answer(answered, `"text":"yes"`)
+		s.holdsBothEdits(ada, answered)
+	})
+}
+
+func TestTheOwnersTrustHoldsInTheirTasks(t *testing.T) {
+	if !sandboxed() {
+		t.Skip("this machine has no sandbox")
+	}
+	t.Parallel()
+	s := newSite(t, `
+when EDIT
+call write_file {"path":"allowed.txt","content":"x"}
+call write_file {"path":"banned.txt","content":"x"}
+say edited
+`)
+	const enforcer = `#!/bin/sh
+case "$*" in *banned*) echo '{"allowed": false, "reason": "that name is taken"}'; exit 2;; esac
+echo '{"allowed": true}'
+`
+	must(t, os.MkdirAll(filepath.Join(s.dir, ".belay", "policies"), 0o700))
+	must(t, os.MkdirAll(filepath.Join(s.dir, ".belay", "workflows"), 0o700))
+	s.write(".belay/policies/names.md", "# Names\n\n**Level**: REQUIRED\n\n## Rule\n\nChoose names well.\n")
+	s.write(".belay/policies/names.sh", enforcer)
+	s.write(".belay/workflows/own.json", `{"name": "own", "phases": [{"id": "one", "kind": "single", "step": {"prompt": "EDIT"}}]}`)
+	s.git("", "add", "-A")
+	s.git("", "commit", "-qm", "rules")
+	guest, owner := s.user(s.serve(), "ada"), s.owner()
+	const edit = `{"prompt":"EDIT","repository":"shop","allow":["write"]}`
+	refused := func(c caller) {
+		t.Helper()
+		id := c.queue(edit)
+		if mentions(t, c.until(id, ""), "withheld until"); c.get(id).PatchBytes > 0 {
+			t.Error("a required policy whose program is withheld let an edit through")
+		}
+	}
+	refused(owner)
+
+	s.run("trust")
+	id := owner.queue(edit)
+	mentions(t, owner.until(id, ""), "that name is taken", "!withheld")
+	mentions(t, owner.text("GET /v1/runs/"+id+"/patch"), "allowed.txt", "!banned.txt")
+	owner.ends(owner.queue(`{"workflow":"own","repository":"shop"}`), api.Done)
+	refused(guest)
+	// Unlike a session on a terminal, a task gets no power from trust alone.
+	owner.until(owner.queue(`{"prompt":"EDIT","repository":"shop","ask":true}`), "\nquestion ")
+
+	s.write(".belay/policies/names.sh", enforcer+"# changed\n")
+	s.git("", "commit", "-qam", "change")
+	refused(owner)
+}
+
+func TestABundledWorkflowOnAWorker(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `
+when step explore#
+say base.txt holds one
+when step spec#
+call write_file {"path":".belay/specs/export-csv/spec.md","content":"# Export CSV\n"}
+call submit_result {"result":{"written":true,"summary":"Reports gain CSV.","blockers":[]}}
+when step tasks#
+call write_file {"path":".belay/specs/export-csv/tasks.md","content":"- [ ] 1. Write\n"}
+call submit_result {"result":{"written":true,"summary":"One task.","blockers":[]}}
+`)
+	server := s.serve("--lease", "2s")
+	ada := s.user(server, "ada")
+	id := ada.queue(`{"workflow":"spec","prompt":"Export CSV","repository":"shop","allow":["write"]}`)
+	ada.until(id, "\nquestion ")
+	server.kill()
+	ada.url = s.serve().url
+	ada.until(id, `"reused":true`)
+	ada.answer(id, `"text":"Approve"`)
+	run, _ := ada.ends(id, api.Done)
+	mentions(t, run.Output+ada.text("GET /v1/runs/"+id+"/patch"), "# Export CSV: approved", "export-csv/spec.md", "+- [ ] 1. Write", `"status": "approved"`, "!export-csv-2")
 }

@@ -27,7 +27,7 @@ func (a *Agent) wireGate() error {
 			a.Session.Emit(event.Warnf("%v; the permissions in force stay as they were", err))
 		},
 		Access: a.Options.Access, Allow: a.Options.Allow, Remember: a.rememberGrants,
-		Interactive: a.Options.Interactive, Trusted: a.Trusted(), Mode: gate.Mode(a.startingMode()),
+		Interactive: a.Options.Interactive, Trusted: a.Options.CopyOf == "" && a.Trusted(), Mode: gate.Mode(a.startingMode()),
 		Home: a.Host.UserHome(), SandboxOff: a.Settings.Sandbox.Backend == "off", Undoable: a.Keeper.Covers,
 		Git: func(ctx context.Context, dir string, args ...string) (string, error) {
 			return git.New(a.Local, dir).Run(ctx, args...)

@@ -73,6 +73,9 @@ type Options struct {
 	EditorServers map[string]config.MCPServer
 	// Trust trusts the repository for this run.
 	Trust bool
+	// CopyOf is the workspace that this one was checked out from for a task. What
+	// the user has approved there holds here, but trust alone grants no power.
+	CopyOf string
 	// Interactive is set when a person can answer questions.
 	Interactive bool
 	// Guest is set when the agent works for someone who is not this machine's

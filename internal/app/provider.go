@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"belay/internal/proc"
 	"belay/internal/route"
@@ -14,11 +12,7 @@ import (
 // envWithoutModelKeys leaves out the variables that hold the providers' keys.
 // The settings can name any variable, so its name need not look like a credential's.
 func (p *Project) envWithoutModelKeys() proc.Env {
-	keys := p.Router.KeyVariables()
-	return slices.DeleteFunc(slices.Clone(p.Host.Env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(keys, name)
-	})
+	return p.Host.Env.Without(append(p.Router.KeyVariables(), p.Settings.Memory.Embeddings.APIKeyEnv)...)
 }
 
 // checkProvider asks the default provider whether it is there and takes the key.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,13 +22,16 @@ import (
 
 func (a *Agent) wireSandbox() (err error) {
 	env := a.envWithoutModelKeys()
-	a.sandbox, err = sandbox.New(sandbox.Options{
-		Sandbox: a.sandboxSettings(), Roots: append([]string{a.Root()}, a.Workspace.Added()...),
+	options := sandbox.Options{
+		Sandbox: a.Settings.Sandbox, Roots: append([]string{a.Root()}, a.Workspace.Added()...),
 		Home: a.Home, Store: filepath.Join(a.Dir, "sandbox"), Environ: env,
 		Stores: filepath.Join(config.EscapePattern(filepath.Dir(a.Dir)), "*", "sandbox"),
 		Locked: a.lockedPaths, Approve: a.approveHost, Notify: a.Session.Emit,
-	})
-	if err != nil {
+	}
+	if a.Options.Guest {
+		a.forGuest(&options)
+	}
+	if a.sandbox, err = sandbox.New(options); err != nil {
 		return UsageError{err}
 	}
 	a.onClose(a.sandbox.Close)
@@ -42,17 +46,12 @@ func (a *Agent) wireSandbox() (err error) {
 	return nil
 }
 
-// sandboxSettings hides the user's notes, instructions and log from a guest.
-func (a *Agent) sandboxSettings() config.Sandbox {
-	settings := a.Settings.Sandbox
-	if !a.Options.Guest {
-		return settings
-	}
-	if home := a.ownTrail().Home; home != "" {
-		settings.Hide = append(slices.Clip(settings.Hide), home)
-		settings.Read = append(slices.Clip(settings.Read), "~/.agents/skills") // they bring scripts
-	}
-	return settings
+// forGuest keeps the user's belongings, notes and git identity from a guest's commands.
+func (a *Agent) forGuest(options *sandbox.Options) {
+	options.Hide = slices.Concat(options.Hide, sandbox.Belongings(options.Environ), []string{a.ownTrail().Home})
+	options.Read = append(slices.Clip(options.Read), "~/.agents/skills") // they bring scripts
+	options.Environ = options.Environ.With("GIT_CONFIG_GLOBAL="+os.DevNull,
+		"GIT_AUTHOR_NAME=belay", "GIT_AUTHOR_EMAIL=belay@localhost", "GIT_COMMITTER_NAME=belay", "GIT_COMMITTER_EMAIL=belay@localhost")
 }
 
 // Sandboxed reports whether a sandbox is to be had. It waits for it to be set up.

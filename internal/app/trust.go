@@ -30,7 +30,9 @@ func (p *Project) trustSources() []trust.Source {
 }
 
 func (p *Project) openTrust() {
-	if p.Trust = trust.Open(p.Home, p.Root()); p.Options.Trust {
+	if p.Options.CopyOf != "" {
+		p.Trust = trust.OpenCopy(p.Home, p.Root(), p.Options.CopyOf)
+	} else if p.Trust = trust.Open(p.Home, p.Root()); p.Options.Trust {
 		p.Trust.TrustForRun()
 	}
 }

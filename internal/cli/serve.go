@@ -34,6 +34,7 @@ type serveFlags struct {
 	listen, certificate, key string
 	urls, repositories       []string
 	maxActive, rate          int
+	keep                     time.Duration
 	stop                     bool
 }
 
@@ -76,6 +77,7 @@ local server: SQLite, a worker in the same process, and loopback only. With
 	flags.StringArrayVar(&f.repositories, "repo", nil, "allow runs on a repository, as `NAME=URL` or NAME=PATH")
 	flags.IntVar(&f.maxActive, "max-active", 3, "the most queued and running runs of one user")
 	flags.IntVar(&f.rate, "rate", 600, "the most requests a minute with one key")
+	flags.DurationVar(&f.keep, "keep", 0, "delete a run this long after its end, such as 720h (default never)")
 	cmd.AddCommand(c.keysCommand(&f.database))
 	return cmd
 }
@@ -189,7 +191,7 @@ func (c *cli) serve(ctx context.Context, f serveFlags) error {
 // service checks the flags, and returns all of the service that needs nothing to be opened.
 func (c *cli) service(f serveFlags) (s server.Service, err error) {
 	s.Options = server.Options{RequestsPerMinute: f.rate, Version: c.host.Version, Log: c.serviceLog()}
-	s.Drain, s.Rules = f.drain, runs.Rules{MaxActive: f.maxActive, Lease: f.lease, Repositories: map[string]string{}}
+	s.Drain, s.Keep, s.Rules = f.drain, f.keep, runs.Rules{MaxActive: f.maxActive, Lease: f.lease, Repositories: map[string]string{}}
 	host, _, err := net.SplitHostPort(f.listen)
 	switch {
 	case err != nil:
@@ -198,6 +200,8 @@ func (c *cli) service(f serveFlags) (s server.Service, err error) {
 		return s, app.Usagef("--listen %s is open to other machines, so give the name that they use with --url", f.listen)
 	case f.rate < 1 || f.maxActive < 1:
 		return s, app.Usagef("--rate and --max-active must be at least 1")
+	case f.keep != 0 && f.keep < time.Minute:
+		return s, app.Usagef("--keep takes at least 1m, or 0 to keep every run")
 	case (f.certificate == "") != (f.key == ""):
 		return s, app.Usagef("--tls-cert and --tls-key go together")
 	case f.certificate != "":

@@ -26,6 +26,14 @@ func (e Env) Get(name string) string {
 // With returns a copy of e with entries laid over it.
 func (e Env) With(entries ...string) Env { return slices.Concat(e, entries) }
 
+// Without returns a copy of e that has no entry for these variables.
+func (e Env) Without(names ...string) Env {
+	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
+}
+
 // withoutUnset applies the bare names in e.
 func (e Env) withoutUnset() Env {
 	kept := make(Env, 0, len(e))

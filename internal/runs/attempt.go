@@ -40,6 +40,8 @@ type attempt struct {
 	key    api.Key
 	source string
 	stop   context.CancelCauseFunc
+	// makeWay gives the run's place on the worker to the next in the queue.
+	makeWay func()
 	// lost is set once a write has failed. Nothing more is written.
 	lost atomic.Bool
 }
@@ -191,9 +193,22 @@ func (a *attempt) limits(ctx context.Context, own float64) (_ context.Context, _
 	return ctx, cancel, maxCost
 }
 
+// userPoll is how often a run that has asked a question looks for what its user has done.
+const userPoll = 200 * time.Millisecond
+
+// awaitCancel stands in for the job, through which a cancel no longer comes.
+func (a *attempt) awaitCancel(ctx context.Context) {
+	for pause(ctx, userPoll) {
+		if run, _ := a.Store.Brief(ctx, a.key.User, a.run.ID); run.Cancelling { // the next poll tries again
+			a.stop(halt{ending{status: api.Cancelled}})
+		}
+	}
+}
+
 // awaitAnswer polls for the answer to a question until it comes or ctx ends.
 func (a *attempt) awaitAnswer(ctx context.Context, question string) (event.Answer, bool) {
-	for pause(ctx, 200*time.Millisecond) {
+	a.makeWay()
+	for pause(ctx, userPoll) {
 		var answer event.Answer
 		_ = a.Store.reader.QueryRowContext(ctx, "SELECT answer FROM runs WHERE id = $1", a.run.ID).Scan(decoded(&answer)) // the next poll tries again
 		if answer.ID == question {

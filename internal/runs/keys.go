@@ -47,10 +47,17 @@ func only[T any](rows []T, err error, missing error) (row T, _ error) {
 	return rows[0], nil
 }
 
+// liveKeys returns the keys in force that have a value in a column. It looks at
+// the account's first key too, since one may be minted while that is being revoked.
+func (s *Store) liveKeys(ctx context.Context, column, value string) ([]api.Key, error) {
+	return s.keys(ctx, "k."+column+` = $2 AND (k.expires = 0 OR k.expires > $3)
+		AND NOT EXISTS (SELECT 1 FROM keys WHERE id IN (k.id, a.id) AND revoked <> 0)`, value, time.Now().UnixMilli())
+}
+
 // Authenticate returns the key that has this secret.
 func (s *Store) Authenticate(ctx context.Context, secret string) (api.Key, error) {
-	keys, err := s.keys(ctx, "k.hash = $2 AND k.revoked = 0 AND (k.expires = 0 OR k.expires > $3)", hash(secret), time.Now().UnixMilli())
-	return only(keys, err, api.Errorf(api.Unauthorized, "the key is missing, unknown or revoked; send one as 'Authorization: Bearer KEY'"))
+	keys, err := s.liveKeys(ctx, "hash", hash(secret))
+	return only(keys, err, api.Errorf(api.Unauthorized, "the key is missing, unknown, expired or revoked; send one as 'Authorization: Bearer KEY'"))
 }
 
 // Keys lists the keys that by may see.

@@ -44,7 +44,7 @@ func (s *Store) Redeem(ctx context.Context, r api.Redemption) (api.Key, error) {
 	if time.Now().After(expires) || api.Challenge(r.Verifier) != challenge {
 		return api.Key{}, refusal
 	}
-	issuers, err := s.keys(ctx, "k.id = $2 AND k.revoked = 0", issuer)
+	issuers, err := s.liveKeys(ctx, "id", issuer)
 	by, err := only(issuers, err, refusal)
 	if err != nil {
 		return api.Key{}, err

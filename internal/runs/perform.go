@@ -27,11 +27,8 @@ var resumeText string
 
 // runEnv is the worker's environment without what leads to a provider or to the database.
 func (w *Worker) runEnv() proc.Env {
-	withheld := append(w.Router.KeyVariables(), DatabaseVariable, "BELAY_WORKSPACE")
-	return slices.DeleteFunc(slices.Clone(w.Host.Env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(withheld, name) || strings.HasPrefix(name, "PG")
-	})
+	env := w.Host.Env.Without(append(w.Router.KeyVariables(), DatabaseVariable, "BELAY_WORKSPACE")...)
+	return slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PG") })
 }
 
 func (w *Worker) masker() *secret.Masker {
@@ -152,6 +149,9 @@ func (a *attempt) openProject(c *checkout, s *session.Session) (*app.Project, er
 	request := a.run.Request
 	options := a.Flags
 	options.Workspace, options.Interactive, options.Guest = c.root(), request.Ask, !a.key.Owner
+	if a.key.Owner && filepath.IsAbs(a.source) {
+		options.CopyOf = a.source
+	}
 	options.Flags.Effort, options.Flags.Mode = cmp.Or(request.Effort, options.Flags.Effort), request.Mode
 	for permission, power := range map[api.Permission]tool.Access{api.Write: tool.Write, api.Shell: tool.Shell, api.Network: tool.Network} {
 		if slices.Contains(request.Allow, permission) {
@@ -164,6 +164,7 @@ func (a *attempt) openProject(c *checkout, s *session.Session) (*app.Project, er
 	if err != nil {
 		return nil, err
 	}
+	p.Host.Env = p.Host.Env.Without(p.Router.KeyVariables()...) // a trusted repository can name more than the worker knows
 	// With a folder of its own, the run finds no session of another's, and leaves none behind.
 	p.Dir, p.Router = filepath.Join(c.dir, "state", "run"), a.Router
 	p.Masker.AddEnv(a.Host.Env)

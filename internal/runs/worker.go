@@ -121,16 +121,32 @@ func removeAll(dir string) error {
 }
 
 // work makes one attempt. It returns no error, since it is the lease that brings a run back.
-func (w *Worker) work(ctx context.Context, j *river.Job[job]) error {
-	a := &attempt{Worker: w}
-	ctx, a.stop = context.WithCancelCause(ctx)
-	defer a.stop(nil)
+// The job ends early for a run that asks a question, so that an absent user holds up nobody.
+func (w *Worker) work(held context.Context, j *river.Job[job]) error {
+	ctx, stop := context.WithCancelCause(context.WithoutCancel(held))
+	asked := make(chan struct{})
+	a := &attempt{Worker: w, stop: stop, makeWay: sync.OnceFunc(func() { close(asked) })}
 	claimed, err := a.claim(j.Args.Run, j.ID)
 	if err != nil {
 		w.Store.log.Warn("cannot claim a run", "run", j.Args.Run, "error", err)
 	}
-	if claimed {
+	if !claimed {
+		stop(nil)
+		return nil
+	}
+	ended := make(chan struct{})
+	w.attempts.Go(func() {
+		defer close(ended)
+		defer stop(nil)
 		a.complete(ctx)
+	})
+	select {
+	case <-ended:
+	case <-held.Done():
+		stop(context.Cause(held))
+		<-ended
+	case <-asked:
+		w.attempts.Go(func() { a.awaitCancel(ctx) })
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"belay/internal/event"
@@ -14,7 +13,7 @@ import (
 	"belay/internal/runs"
 )
 
-// A CompletionRequest is the part of a Chat Completions request that the router can honour on every wire.
+// A CompletionRequest is the part of a Chat Completions request that the gateway passes on.
 type CompletionRequest struct {
 	Model         string        `json:"model,omitempty" jsonschema:"default, a tier, MODEL or PROVIDER/MODEL."`
 	Messages      []chatMessage `json:"messages"`
@@ -23,15 +22,10 @@ type CompletionRequest struct {
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage,omitempty"`
 	} `json:"stream_options,omitzero"`
-	Effort              string          `json:"reasoning_effort,omitempty"`
-	MaxTokens           int             `json:"max_tokens,omitempty"`
-	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
-	CacheKey            string          `json:"prompt_cache_key,omitempty"`
-	ToolChoice          json.RawMessage `json:"tool_choice,omitempty" jsonschema:"auto or none."`
-	N                   int             `json:"n,omitempty" jsonschema:"Only 1."`
-	ResponseFormat      struct {
-		Type string `json:"type,omitempty" jsonschema:"Only text."`
-	} `json:"response_format,omitzero"`
+	Effort   string `json:"reasoning_effort,omitempty"`
+	CacheKey string `json:"prompt_cache_key,omitempty"`
+	N        int    `json:"n,omitempty" jsonschema:"Only 1."`
+	chatControls
 }
 
 type chatMessage struct {
@@ -62,14 +56,13 @@ type chatTool struct {
 
 // translate returns the request as the router takes it.
 func (r CompletionRequest) translate() (request model.Request, err error) {
-	choice := strings.Trim(string(r.ToolChoice), `"`)
 	request.Effort = cmp.Or(map[string]string{"none": "off", "minimal": "low", "xhigh": "max"}[r.Effort], r.Effort)
-	request.Room, request.CacheKey = cmp.Or(r.MaxCompletionTokens, r.MaxTokens), r.CacheKey
+	request.CacheKey = r.CacheKey
 	switch {
-	case r.N > 1 || cmp.Or(r.ResponseFormat.Type, "text") != "text" || !slices.Contains([]string{"", "null", "auto", "none"}, choice):
-		return request, invalid("the gateway takes only n 1, response_format text, and tool_choice auto or none")
-	case !runs.IsEffort(request.Effort) || request.Room < 0:
-		return request, invalid("reasoning_effort must be none, minimal, low, medium, high or xhigh, and max_tokens cannot be negative")
+	case r.N > 1:
+		return request, invalid("the gateway gives one choice; send n 1")
+	case !runs.IsEffort(request.Effort):
+		return request, invalid("reasoning_effort must be none, minimal, low, medium, high or xhigh")
 	}
 	for _, t := range r.Tools {
 		if t.Type != "function" || t.Function.Name == "" {
@@ -78,9 +71,10 @@ func (r CompletionRequest) translate() (request model.Request, err error) {
 		if t.Function.Parameters == nil {
 			t.Function.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
 		}
-		if choice != "none" {
-			request.Tools = append(request.Tools, event.ToolSpec{Name: t.Function.Name, Description: t.Function.Description, Schema: t.Function.Parameters})
-		}
+		request.Tools = append(request.Tools, event.ToolSpec{Name: t.Function.Name, Description: t.Function.Description, Schema: t.Function.Parameters})
+	}
+	if err := r.control(&request); err != nil {
+		return request, err
 	}
 	h := history{Request: &request}
 	for i, m := range r.Messages {

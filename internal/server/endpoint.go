@@ -111,6 +111,12 @@ func (c *call) body(limit int64) ([]byte, error) {
 	} else if err != nil {
 		return nil, api.Errorf(api.InvalidRequest, "the body did not arrive whole")
 	}
+	// The sender decides when a body ends. By then the key may be revoked, or its cap spent.
+	if c.authenticate != nil {
+		if err := c.authenticate(); err != nil {
+			return nil, err
+		}
+	}
 	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))); len(body) == 0 {
 		return []byte("{}"), nil
 	}

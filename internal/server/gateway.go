@@ -15,7 +15,6 @@ import (
 	"belay/internal/event"
 	"belay/internal/model"
 	"belay/internal/route"
-	"belay/internal/runs"
 	"belay/internal/secret"
 )
 
@@ -86,10 +85,15 @@ func (s *Server) complete(c *call) error {
 	if err != nil {
 		return err
 	}
-	m, err := s.affordable(c, asked.Model)
+	m, err := s.model(c.Context(), asked.Model)
 	if err != nil {
 		return err
 	}
+	settle, err := s.afford(c, m.Info(c.Context()), request, len(body))
+	if err != nil {
+		return err
+	}
+	defer settle()
 	ctx, abort := context.WithCancelCause(c.Context())
 	defer abort(nil)
 	r := &relay{call: c, streams: asked.Stream, abort: abort, head: completionHead{
@@ -117,22 +121,26 @@ func (s *Server) complete(c *call) error {
 	return nil
 }
 
-// affordable returns the model of a name, if the caller's cap allows a request to it.
-func (s *Server) affordable(c *call, name string) (model.Model, error) {
-	if _, err := runs.Allowance(c.key); err != nil {
-		return nil, err
+// afford returns once the caller's cap allows a request. See [Server.setAside].
+func (s *Server) afford(c *call, info model.Info, request model.Request, size int) (settle func(), err error) {
+	switch {
+	case c.key.Caps.MaxCost == 0:
+		return func() {}, nil
+	case info.Price == nil:
+		return nil, api.Errorf(api.SpendingLimit, "the key has a cap and the price of %s is unknown; ask an administrator to set it", info.Name())
 	}
+	return s.setAside(c, worstCost(info, request, size))
+}
+
+func (s *Server) model(ctx context.Context, name string) (model.Model, error) {
 	if len(name) > 200 {
 		return nil, invalid("model must be a name; /v1/models lists them")
 	} else if name == "default" {
 		name = ""
 	}
-	m, err := s.Router.Model(c.Context(), name)
+	m, err := s.Router.Model(ctx, name)
 	if err != nil {
 		return nil, s.modelError(err)
-	}
-	if info := m.Info(c.Context()); c.key.Caps.MaxCost > 0 && info.Price == nil {
-		return nil, api.Errorf(api.SpendingLimit, "the key has a cap and the price of %s is unknown; ask an administrator to set it", info.Name())
 	}
 	return m, nil
 }

@@ -30,6 +30,8 @@ type Service struct {
 	Worker *runs.Worker
 	// Drain is how long open requests get to finish at shutdown.
 	Drain time.Duration
+	// Keep is how long a run is kept after its end. Zero is for ever.
+	Keep time.Duration
 }
 
 // URL returns where this machine reaches the service.
@@ -76,6 +78,12 @@ func (s Service) Run(ctx context.Context) error {
 		s.Store.Reclaim(ctx, s.Rules.Lease)
 		return nil
 	})
+	if s.Keep > 0 {
+		group.Go(func() error {
+			s.Store.Prune(ctx, s.Keep)
+			return nil
+		})
+	}
 	group.Go(func() (err error) {
 		if s.Worker != nil {
 			err = s.Worker.Run(ctx)

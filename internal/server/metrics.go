@@ -46,10 +46,12 @@ func (s *Server) report(c *call) error {
 	}
 	family("queue_wait_seconds", "gauge", "The age of the oldest queued run.")("", totals.Waited.Seconds())
 	family("worker_losses", "gauge", "The times that the runs in the database lost their worker.")("", float64(totals.Losses))
-	sample = family("tokens_total", "counter", "Tokens of all runs and gateway requests.")
-	sample(`{direction="input"}`, float64(totals.Input))
-	sample(`{direction="output"}`, float64(totals.Output))
-	family("cost_dollars_total", "counter", "What all runs and gateway requests have cost.")("", totals.Cost)
+	if c.key.Admin { // from these, a user could work out what the others use
+		sample = family("tokens_total", "counter", "Tokens of all runs and gateway requests.")
+		sample(`{direction="input"}`, float64(totals.Input))
+		sample(`{direction="output"}`, float64(totals.Output))
+		family("cost_dollars_total", "counter", "What all runs and gateway requests have cost.")("", totals.Cost)
+	}
 
 	family("followers", "gauge", "Event streams open on this server.")("", float64(s.metrics.followers.Load()))
 	family("goroutines", "gauge", "Goroutines in this server.")("", float64(runtime.NumGoroutine()))

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"belay/internal/api"
@@ -42,6 +43,8 @@ type Server struct {
 	mux     *http.ServeMux
 	limits  limits
 	metrics metrics
+	// reserves has a *reserve for each capped account that has used the gateway.
+	reserves sync.Map
 	// closing ends when streams must, so that their clients go to another server.
 	closing context.Context
 }
@@ -100,6 +103,8 @@ type call struct {
 	w http.ResponseWriter
 	// key is the caller's, unless the endpoint is open.
 	key api.Key
+	// authenticate reads the key as it now stands. It is nil if the endpoint is open.
+	authenticate func() error
 	// status is that of the reply, if the handler succeeds.
 	status int
 }
@@ -127,7 +132,11 @@ func (s *Server) admit(c *call, open bool) (err error) {
 	if scheme, rest, _ := strings.Cut(c.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		secret = strings.TrimSpace(rest)
 	}
-	c.key, err = s.Store.Authenticate(c.Context(), secret)
+	c.authenticate = func() (err error) {
+		c.key, err = s.Store.Authenticate(c.Context(), secret)
+		return err
+	}
+	err = c.authenticate()
 	caller := c.key.Account
 	if err != nil {
 		caller, _, _ = net.SplitHostPort(c.RemoteAddr)

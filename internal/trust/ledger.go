@@ -19,6 +19,8 @@ import (
 type Ledger struct {
 	store store
 	root  string
+	// original, if set, has the record that holds here.
+	original *Ledger
 
 	mu sync.Mutex
 	// loaded is set once held and failure are.
@@ -38,6 +40,14 @@ func Open(home, root string) *Ledger {
 		root = resolved
 	}
 	return &Ledger{store: storeIn(home), root: root, withheld: map[string]State{}, told: map[string]bool{}}
+}
+
+// OpenCopy returns the ledger of a checkout of the workspace at original. It
+// admits an item only if that is here as it was approved there.
+func OpenCopy(home, root, original string) *Ledger {
+	l := Open(home, root)
+	l.original = Open(home, original)
+	return l
 }
 
 // TrustForRun admits everything from now on, and stores nothing.
@@ -130,7 +140,11 @@ func (l *Ledger) record() *record {
 	if l.loaded {
 		return l.held
 	}
-	l.loaded = true
+	if l.loaded = true; l.original != nil {
+		l.held = l.original.record()
+		l.failure = l.original.failure
+		return l.held
+	}
 	l.held, l.failure = readRecord(l.store.path(l.root))
 	if l.held == nil && l.failure == nil {
 		if main := l.mainRoot(); main != "" {

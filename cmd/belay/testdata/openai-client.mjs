@@ -14,6 +14,10 @@ assert.ok(models.includes("default"));
 const whole = await client.chat.completions.create({ ...saying("greet"), model: models.at(-1) });
 assert.equal(whole.choices[0].message.content, "hello there friend");
 
+const response_format = { type: "json_schema", json_schema: { name: "city", strict: true, schema: { type: "object" } } };
+const parsed = await client.chat.completions.parse({ ...saying("as JSON"), response_format, temperature: 0, max_tokens: 50 });
+assert.deepEqual(parsed.choices[0].message.parsed, { city: "Oslo" });
+
 const streamed = await client.chat.completions.stream({ ...saying("greet"), stream_options: { include_usage: true } }).finalChatCompletion();
 assert.equal(streamed.choices[0].message.content, "hello there friend");
 assert.equal(streamed.usage.completion_tokens, 20);

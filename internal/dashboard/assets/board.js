@@ -2,6 +2,9 @@ import { ended } from './api.js';
 import { fill, h, mark } from './dom.js';
 import { code, cost, tokens } from './format.js';
 
+// maxTrail is how many of a step's latest actions its card lists.
+const maxTrail = 200;
+
 // A Board shows a workflow as a column for each phase and a card for each step.
 export class Board {
   element = h('section.board', { 'aria-label': 'Workflow', tabindex: 0, hidden: true });
@@ -25,7 +28,9 @@ export class Board {
       case 'step_started':
         return this.#update(step, { state: 'running', model: data.model });
       case 'step_progress':
-        return step?.state === 'running' && this.#update(step, { action: data.action, usage: data.usage });
+        if (step?.state !== 'running') return;
+        if (data.action && data.action !== step.action) step.trail = [...step.trail ?? [], data.action].slice(-maxTrail);
+        return this.#update(step, { action: data.action, usage: data.usage });
       case 'step_held':
         return this.#update(step, { action: 'Waiting to be merged' });
       case 'step_ended':
@@ -69,12 +74,13 @@ export class Board {
     this.#tally(step.phase);
   }
 
-  #draw({ card, id, state, summary, action, failure, usage, model, result }) {
+  #draw({ card, id, state, summary, action, failure, usage, model, result, trail }) {
     const used = usage?.input && `${tokens(usage)} tokens · ${cost(usage)}`;
     fill(card,
       h('summary', { 'data-key': id }, mark(state), h('.what',
         h('.title', summary || id), action && h('p.muted', action), failure && h('p.problem', `${failure.code}: ${failure.message}`), used && h('p.muted', used))),
       h('p.muted', [id, model].filter(Boolean).join(' · ')),
+      trail && code(trail.join('\n')),
       result !== undefined && code(typeof result === 'string' ? result : JSON.stringify(result, null, 2)));
   }
 
