@@ -162,6 +162,7 @@ func (k *Keeper) finish(ctx context.Context, a *action) (changed []string, err e
 	}
 	err = errors.Join(err, k.note(a.paths, fresh))
 	t.forget(a)
+	t.syncAhead()
 	for _, c := range t.made[a.from:] {
 		if !c.isOfFolder() {
 			changed = append(changed, string(c.Path))

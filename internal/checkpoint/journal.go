@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"belay/internal/disk"
 	"belay/internal/git"
 )
@@ -97,6 +99,8 @@ type journal struct {
 	pack *pack
 	// torn is set while the file may end in half a line.
 	torn bool
+	// ahead holds the syncs of the pack that began before a commit asked for them.
+	ahead errgroup.Group
 }
 
 func (s *store) openJournal(number int) (*journal, error) {
@@ -130,11 +134,14 @@ func (j *journal) append(records ...record) error {
 
 // commit returns once the records and every content would survive a power cut.
 func (j *journal) commit(records ...record) error {
-	if err := errors.Join(j.pack.sync(), j.append(records...)); err != nil {
+	if err := errors.Join(j.ahead.Wait(), j.pack.sync(), j.append(records...)); err != nil {
 		return err
 	}
 	return j.file.Sync()
 }
+
+// syncAhead starts on the next commit's work, so that it is done while the model thinks.
+func (j *journal) syncAhead() { j.ahead.Go(j.pack.sync) }
 
 // amend adds records to the journal of a turn that is not running.
 func (s *store) amend(number int, records ...record) error {

@@ -15,6 +15,8 @@ const (
 
 	// Up to here, walking the tree around each command is cheaper than watching it.
 	maxWalkedEntries = 200
+	// This many such walks cost what a watcher does, so a smaller tree gets one after as much work.
+	maxWalks = 10
 	// Up to here, reading files is cheaper than finding out who already has them.
 	maxCopiedUnasked = megabyte
 

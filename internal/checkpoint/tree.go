@@ -26,7 +26,9 @@ type tree struct {
 	generation string
 	// watchAbove is the number of entries from which a watcher pays.
 	watchAbove int
-	watcher    *watcher
+	// walked counts the entries that were looked at since the last watcher, for want of one.
+	walked  int
+	watcher *watcher
 	// behind is set when the watcher alone would not bring the tree up to date.
 	behind bool
 }
@@ -176,8 +178,8 @@ func (t *tree) refresh(ctx context.Context) ([]change, error) {
 		if touched, trusted := t.watcher.drain(); trusted && !t.behind {
 			paths = outermost(touched)
 		}
-	} else if t.isLarge() {
-		t.watcher = newWatcher()
+	} else if t.walked += t.entries; t.isLarge() || t.walked > maxWalks*t.watchAbove {
+		t.watcher, t.walked = newWatcher(), 0
 	}
 	return t.scan(ctx, paths)
 }

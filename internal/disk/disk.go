@@ -47,6 +47,15 @@ func WriteFile(path string, data []byte) error {
 // Replace makes name under root the file that fill writes, all or nothing and
 // durably. The file starts with mode 0600.
 func Replace(root *os.Root, name string, fill func(*os.File) error) error {
+	if err := Swap(root, name, fill); err != nil {
+		return err
+	}
+	return SyncFolder(root, filepath.Dir(name))
+}
+
+// Swap is the first half of [Replace]. Until [SyncFolder] returns, a power cut
+// may bring back the old file, though never a torn one.
+func Swap(root *os.Root, name string, fill func(*os.File) error) error {
 	temp := filepath.Join(filepath.Dir(name), TempName())
 	f, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, FileMode)
 	if err != nil {
@@ -58,10 +67,15 @@ func Replace(root *os.Root, name string, fill func(*os.File) error) error {
 	if err != nil {
 		return errors.Join(err, root.Remove(temp))
 	}
+	return nil
+}
+
+// SyncFolder makes the names in a folder under root survive a power cut.
+func SyncFolder(root *os.Root, name string) error {
 	if runtime.GOOS == "windows" {
 		return nil // folders cannot be synced there
 	}
-	dir, err := root.Open(filepath.Dir(name))
+	dir, err := root.Open(name)
 	if err != nil {
 		return err
 	}

@@ -61,8 +61,7 @@ func configValue(text string) string {
 	return text
 }
 
-func configValues(path string, keys ...string) (values []string) {
-	text, _ := readSmall(path)
+func configValues(text string, keys ...string) (values []string) {
 	for line := range configLines(text) {
 		if slices.Contains(keys, line.key) && line.value != "" {
 			values = append(values, line.value)

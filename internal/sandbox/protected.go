@@ -34,8 +34,9 @@ func (s *Sandbox) Protects(path string) bool {
 	if repo, err := git.Discover(filepath.Dir(path)); err == nil {
 		protected = append(protected, repository{repo.GitDir, repo.Root}.settings(env)...)
 	}
+	slices.Sort(protected)
 	holds := func(dir string) bool { return within(path, dir) }
-	return slices.ContainsFunc(protected, func(setting string) bool {
+	return slices.ContainsFunc(slices.Compact(protected), func(setting string) bool {
 		if stampOf(setting).exists() {
 			setting = canonical(setting)
 		}
@@ -62,7 +63,8 @@ func outsideGitDirs(root string) []string {
 		return nil
 	}
 	gitDir, common := canonical(repo.GitDir), canonical(repo.CommonDir)
-	back := cmp.Or(append(configValues(filepath.Join(gitDir, "config"), "core.worktree"), "")...)
+	settings, _ := readSmall(filepath.Join(gitDir, "config"))
+	back := cmp.Or(append(configValues(settings, "core.worktree"), "")...)
 	if repo.Linked() {
 		text, _ := readSmall(filepath.Join(gitDir, "gitdir"))
 		if back = filepath.Dir(strings.TrimSpace(text)); filepath.Dir(gitDir) != filepath.Join(common, "worktrees") {
@@ -130,12 +132,13 @@ func (r repository) settings(env proc.Env) []string {
 	configs := slices.Concat(under(home, ".gitconfig .config/git/config"), under(repo.CommonDir, "config"), under(r.gitDir, "config.worktree"))
 	hooks := under(repo.CommonDir, "hooks")
 	for i := 0; i < len(configs); i++ {
-		for _, include := range configValues(configs[i], "include.path", "includeif.path") {
+		text, _ := readSmall(configs[i])
+		for _, include := range configValues(text, "include.path", "includeif.path") {
 			if include = absolute(include, filepath.Dir(configs[i]), home); !slices.Contains(configs, include) {
 				configs = append(configs, include)
 			}
 		}
-		for _, dir := range configValues(configs[i], "core.hookspath") {
+		for _, dir := range configValues(text, "core.hookspath") {
 			// Husky's hooks are in .husky/_, and run the scripts above them.
 			if dir = strings.TrimSuffix(absolute(dir, r.tree, home), "/_"); !within(r.tree, dir) {
 				hooks = append(hooks, dir)

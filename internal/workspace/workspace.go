@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Why a path is refused.
@@ -29,6 +31,8 @@ type Workspace struct {
 	folders     []folder // the root comes first
 	showSecrets bool
 	unlisted    func() func(path string) bool
+	// syncing holds the syncs that writes have left to the background.
+	syncing *errgroup.Group
 }
 
 type folder struct {
@@ -65,7 +69,7 @@ func hasInstructions(dir string) bool {
 // Open opens the workspace at the absolute path root. A relative added folder
 // is taken from there.
 func Open(root string, added ...string) (*Workspace, error) {
-	w := &Workspace{}
+	w := &Workspace{syncing: &errgroup.Group{}}
 	for _, path := range append([]string{root}, added...) {
 		opened, err := openFolder(absolute(root, path))
 		if err != nil {
@@ -116,9 +120,9 @@ func (w *Workspace) Unlisting(current func() func(path string) bool) *Workspace 
 	return &view
 }
 
-// Close releases the folders.
+// Close waits until every write is on the disk, and releases the folders.
 func (w *Workspace) Close() error {
-	var errs []error
+	errs := []error{w.syncing.Wait()}
 	for _, f := range w.folders {
 		errs = append(errs, f.root.Close())
 	}

@@ -69,7 +69,7 @@ func (w *Workspace) overwrite(p place, f *os.File, data []byte, mode fs.FileMode
 	if linked {
 		return writeInPlace(p, data, mode)
 	}
-	err = disk.Replace(p.root, p.name, func(temp *os.File) error {
+	err = disk.Swap(p.root, p.name, func(temp *os.File) error {
 		if keepOwner(temp, info) != nil || extended.giveTo(temp) != nil {
 			return errIdentity
 		}
@@ -79,7 +79,21 @@ func (w *Workspace) overwrite(p place, f *os.File, data []byte, mode fs.FileMode
 	if errors.Is(err, errIdentity) {
 		return writeInPlace(p, data, mode)
 	}
+	if err == nil {
+		w.syncSoon(p)
+	}
 	return err
+}
+
+// syncSoon makes a renamed file's name durable while the caller goes on.
+func (w *Workspace) syncSoon(p place) {
+	w.syncing.Go(func() error {
+		err := disk.SyncFolder(p.root, filepath.Dir(p.name))
+		if _, statErr := p.root.Lstat(p.name); err == nil || statErr != nil {
+			return nil // A file that has gone meanwhile needs no name.
+		}
+		return fmt.Errorf("the change to %s may not be on the disk: %w", p.shown, err)
+	})
 }
 
 // writeInPlace is for a file that a rename would part from its other names, its
