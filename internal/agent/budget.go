@@ -27,7 +27,8 @@ func (b *Budget) Spent() event.Usage {
 	return b.spent
 }
 
-func (b *Budget) charge(usage event.Usage) {
+// Charge adds usage to b and to those above it.
+func (b *Budget) Charge(usage event.Usage) {
 	for ; b != nil; b = b.Parent {
 		b.mu.Lock()
 		b.spent = b.spent.Add(usage)
@@ -86,10 +87,10 @@ func (m metered) Stream(ctx context.Context, req model.Request, sink event.Sink)
 	}
 	reply, err := m.Model.Stream(ctx, req, func(body event.Body) {
 		if failed, ok := body.(event.Spent); ok {
-			m.budget.charge(failed.Usage)
+			m.budget.Charge(failed.Usage)
 		}
 		sink(body)
 	})
-	m.budget.charge(reply.Usage)
+	m.budget.Charge(reply.Usage)
 	return reply, err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belay/internal/gate"
+	"belay/internal/mcp"
 	"belay/internal/tool"
 	"belay/internal/workspace"
 )
@@ -48,10 +49,21 @@ func (c *child) confine() error {
 		a.locateGate(o)
 		o.Undoable = func(string) bool { return true } // the workspace changes only at the merge
 	})
+	a.Gate = a.Gate.Checking(c.keepServersOut)
 	if c.delivery != nil {
 		a.Gate = a.Gate.Checking(c.delivery)
 	}
 	return a.wireSandbox()
+}
+
+// keepServersOut denies what a local MCP server would write, since it works in the workspace and not in the child's copy.
+func (c *child) keepServersOut(_ context.Context, request gate.Request) ([]gate.Finding, error) {
+	local := slices.ContainsFunc(c.servers, func(s *mcp.Server) bool { return s.URL == "" && s.Owns(request.Tool) })
+	if !local || !request.Effects.Access().Has(tool.Write) || slices.Contains(c.parent.Settings.Workflow.FanoutToolAllowlist, request.Tool) {
+		return nil, nil
+	}
+	return []gate.Finding{{Verdict: gate.Deny, Reason: request.Tool +
+		" would act on the user's workspace, and this step works in a copy. Use the file tools. The setting workflow.fanoutToolAllowlist can allow it."}}, nil
 }
 
 func (c confinement) mayWrite(request gate.Request) bool {
@@ -64,8 +76,9 @@ func (c confinement) mayWrite(request gate.Request) bool {
 }
 
 // unguarded stands in for the checkpoints in a worktree, whose merge is what undo takes back.
+// It knows of no changes but those of the file tools.
 type unguarded struct{}
 
-func (unguarded) Guard(context.Context, []string, bool) (func() ([]string, error), error) {
-	return func() ([]string, error) { return nil, nil }, nil
+func (unguarded) Guard(_ context.Context, writes []string, _ bool) (func() ([]string, error), error) {
+	return func() ([]string, error) { return slices.Clone(writes), nil }, nil
 }

@@ -55,7 +55,7 @@ func (h *workflowHost) workOnDelivery(ctx context.Context, a workflow.Assignment
 	}
 	confined.dir, confined.delivery = verdict.Dir, guard.Check
 	outcome := h.workAsChild(ctx, a, confined)
-	outcome.Changed = true // no checkpoint tells, in a worktree
+	outcome.Changed, outcome.Files = true, nil // no checkpoint tells, in a worktree
 	return outcome
 }
 
@@ -63,7 +63,7 @@ func (p *Project) setUpQuietly(ctx context.Context, dir string) error {
 	if p.Settings.Worktree.Setup == "" {
 		return nil
 	}
-	if err := p.setUp(ctx, dir, io.Discard); err != nil {
+	if err := p.setUp(ctx, dir, tool.Network, io.Discard); err != nil {
 		return fmt.Errorf("worktree.setup failed, and 'belay worktree create' shows its output: %w", err)
 	}
 	return nil

@@ -144,6 +144,5 @@ func (a *Agent) RunPlan(ctx context.Context, plan taskplan.Plan, check string, r
 	if err != nil {
 		return workflow.Aggregate{}, err
 	}
-	result, err := a.RunWorkflow(ctx, WorkflowRun{Workflow: w, Args: args, Receive: receive})
-	return taskplan.Settle(result), err
+	return a.RunWorkflow(ctx, WorkflowRun{Workflow: w, Args: args, Receive: receive})
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"strings"
 	"time"
@@ -29,8 +28,10 @@ type WorkflowRun struct {
 	// Approve first answers the approval that the resumed run waits for, with Note.
 	Approve bool
 	Note    string
-	// FileReport saves the report as review.md in a folder of [Project.Specs].
+	// FileReport saves the report as review.md in a folder of [Project.Specs], also after a resume.
 	FileReport bool
+	// Spent is what earlier runs of the same command have taken of its budget.
+	Spent event.Usage
 
 	// Receive is subscribed to the run's journal; see [workflow.State].
 	Receive func(event.Event)
@@ -101,9 +102,11 @@ func (p *Project) openJournal(run *WorkflowRun, parent string) (journal *session
 	if err = p.bind(run); err != nil {
 		return nil, UsageError{err}
 	}
-	if id := p.unfinishedRun(*run, parent); id != "" {
-		journal, _, err = p.WorkflowRuns().Resume(id)
-		return journal, err
+	if parent != "" {
+		if id := run.Workflow.Unfinished(p.WorkflowRuns(), parent, run.Args, p.Masker.Mask); id != "" {
+			journal, _, err = p.WorkflowRuns().Resume(id)
+			return journal, err
+		}
 	}
 	return p.WorkflowRuns().Create(event.SessionStarted{Workspace: p.Root(), ChildOf: parent, Name: run.Workflow.Name})
 }
@@ -136,37 +139,10 @@ func (p *Project) resumeJournal(run *WorkflowRun) (*session.Session, error) {
 	return journal, nil
 }
 
-// unfinishedRun returns the conversation's latest run of the same workflow and arguments, unless it reached its end.
-func (p *Project) unfinishedRun(run WorkflowRun, parent string) string {
-	if parent == "" {
-		return ""
-	}
-	recent, _ := session.Stores{p.WorkflowRuns()}.Recent() // creating the journal reports a broken store
-	for found := range recent {
-		if found.ChildOf != parent || found.Name != run.Workflow.Name || found.Store.Busy(found.ID) {
-			continue
-		}
-		journal, err := found.Store.View(found.ID)
-		if err != nil {
-			continue
-		}
-		started, _ := session.Latest[event.WorkflowStarted](journal)
-		status := workflow.StateOf(journal).Status
-		_ = journal.Close() // it was only read
-		if !maps.EqualFunc(started.Args, run.Args, func(a, b json.RawMessage) bool { return string(a) == p.Masker.Mask(string(b)) }) {
-			continue
-		}
-		if status == event.RunFinished || status == event.RunIncomplete {
-			break
-		}
-		return found.ID
-	}
-	return ""
-}
-
 func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *session.Session) (none workflow.Aggregate, err error) {
 	inTurn := agent.BudgetOf(ctx) != nil
 	if !inTurn {
+		a.budget.Charge(run.Spent)
 		ctx = agent.WithBudget(ctx, &a.budget)
 	}
 	if run.Workflow.Source == deliverSource {
@@ -192,14 +168,17 @@ func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *s
 	if !journal.Spoken() {
 		journal.Emit(event.UserMessage{Text: title})
 	}
+	if run.FileReport {
+		journal.Emit(event.ReportWanted{Subject: run.Text})
+	}
 	if !inTurn {
 		var end func()
 		ctx, end = a.actAsTurn(ctx, title, journal)
 		defer end()
 	}
 	result, err := a.inFolder(ctx, run, journal.ID, func() (workflow.Aggregate, error) { return engine.Run(ctx, run.Workflow, run.Args, journal) })
-	if err == nil && run.FileReport && result.Report != "" {
-		err = a.fileReport(ctx, run.Text, result)
+	if wanted, at := session.Latest[event.ReportWanted](journal); err == nil && at > 0 && result.Report != "" {
+		err = a.fileReport(ctx, wanted.Subject, result)
 	}
 	return result, err
 }

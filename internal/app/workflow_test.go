@@ -8,6 +8,7 @@ import (
 	"belay/internal/config"
 	"belay/internal/event"
 	"belay/internal/testkit"
+	"belay/internal/tool"
 	"belay/internal/workflow"
 )
 
@@ -105,5 +106,16 @@ func TestAPersonWhoIsPresentIsAskedToApprove(t *testing.T) {
 		if got := must(a.RunWorkflow(t.Context(), WorkflowRun{Workflow: w})).Status; got != c.want {
 			t.Errorf("after %q the run is %s", reply, got)
 		}
+	}
+}
+
+func TestAResumedReviewStillSavesItsReport(t *testing.T) {
+	a, _ := conversation(t, "", config.Workflow{})
+	a.Options.Access = tool.Write
+	w := must(workflow.Parse("", `{"name": "review", "args": {"target": {}}, "phases": [{"id": "ok", "kind": "approval", "prompt": "?"}], "report": "Sound."}`))
+	first := must(a.RunWorkflow(t.Context(), WorkflowRun{Workflow: w, Text: "the parser", FileReport: true}))
+	must(a.Project.RunWorkflow(t.Context(), WorkflowRun{Continue: first.Run, Approve: true}))
+	if got := must(a.Workspace.ReadFile(".belay/specs/review-the-parser/review.md")); string(got) != "Sound.\n" {
+		t.Errorf("review.md holds %q", got)
 	}
 }

@@ -74,33 +74,5 @@ func (p *Project) WorkflowState(name string) (*workflow.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stateOfRun(found)
-}
-
-// WorkflowStates returns the latest runs, or with limit 0 all of them, the last used first.
-func (p *Project) WorkflowStates(limit int) (states []*workflow.State, err error) {
-	recent, err := session.Stores{p.WorkflowRuns()}.Recent()
-	for found := range recent {
-		state, failure := stateOfRun(found)
-		if err = errors.Join(err, failure); failure == nil {
-			states = append(states, state)
-		}
-		if limit > 0 && len(states) == limit {
-			break
-		}
-	}
-	return states, err
-}
-
-func stateOfRun(found session.Summary) (*workflow.State, error) {
-	busy := found.Store.Busy(found.ID) // before the journal is read, which has its end before it is closed
-	journal, err := found.Store.View(found.ID)
-	if err != nil {
-		return nil, err
-	}
-	state := workflow.StateOf(journal)
-	if state.Status == workflow.Running && !busy {
-		state.End(workflow.Interrupted)
-	}
-	return state, journal.Close()
+	return workflow.ReadState(found)
 }

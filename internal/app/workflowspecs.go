@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
@@ -25,19 +24,15 @@ func (p *Project) Specs() specs.Shelf {
 
 // settleFolder fills in the argument slug of a workflow that keeps a folder.
 func (p *Project) settleFolder(run *WorkflowRun) (err error) {
-	slug := workflow.Readable(run.Args["slug"])
-	switch run.Workflow.Folder {
-	case "":
+	if run.Workflow.Folder == "" {
 		return nil
-	case "new":
+	}
+	slug := workflow.Readable(run.Args["slug"])
+	if run.Workflow.Folder == "new" {
 		slug = cmp.Or(slug, p.Specs().SlugFor(run.Workflow.Name, p.titleOf(*run)))
 		err = specs.CheckSlug(slug)
-	default:
-		var f specs.Folder
-		if f, err = p.Specs().Get(slug); err == nil && f.Run != "" && f.ApprovedAt.IsZero() {
-			err = fmt.Errorf("%s is not approved (its status is %s); read it, and give /approve or 'belay workflow approve'", f.Path(""), f.Status)
-		}
-		slug = f.Slug
+	} else {
+		slug, err = p.Specs().Ready(slug)
 	}
 	run.Args["slug"], _ = json.Marshal(slug)
 	return err
@@ -68,7 +63,7 @@ func (a *Agent) inFolder(ctx context.Context, run WorkflowRun, id string, attemp
 	}
 	f.CreatedAt = a.Specs().Read(f.Slug).CreatedAt
 	result, err = attempt()
-	status := cmp.Or(result.Conclusion(), string(result.Status))
+	status := cmp.Or(result.Conclusion, string(result.Status))
 	if result.Status == event.RunWaiting {
 		status = specs.Awaiting
 	}
@@ -119,7 +114,7 @@ func (a *Agent) fileReport(ctx context.Context, subject string, result workflow.
 		err = a.keep(ctx, review, []byte(result.Report+"\n"))
 	}
 	if err == nil && apart {
-		err = a.keep(ctx, meta, f.With(result.Conclusion(), time.Now()))
+		err = a.keep(ctx, meta, f.With(result.Conclusion, time.Now()))
 	}
 	if err == nil {
 		a.Session.Emit(event.Notef("Saved in %s.", review))
@@ -134,4 +129,11 @@ func (a *Agent) ApproveSpec(ctx context.Context, f specs.Folder) error {
 		return err
 	}
 	return a.Workspace.Write(meta, f.With(specs.Approved, time.Now()), 0)
+}
+
+// ImplementAll returns the run that carries out every task of a folder.
+func (p *Project) ImplementAll(f specs.Folder) (run WorkflowRun, err error) {
+	run = WorkflowRun{Text: f.Slug, Args: map[string]json.RawMessage{"all": workflow.ArgValue("true")}}
+	run.Workflow, err = p.LoadWorkflow("implement-plan")
+	return run, err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"belay/internal/agent"
 	"belay/internal/event"
@@ -55,28 +54,16 @@ func (a *Agent) stepSettings() (text string) {
 }
 
 // launchWorkflow is the [workflow.Launch] of run_workflow.
-func (a *Agent) launchWorkflow(ctx context.Context, callID string, w *workflow.Workflow, args map[string]json.RawMessage) (workflow.Aggregate, []string, error) {
-	run := WorkflowRun{Workflow: w, Args: args, Watch: func(string, event.Event) {}, Receive: func(e event.Event) {
+func (a *Agent) launchWorkflow(ctx context.Context, callID string, w *workflow.Workflow, args map[string]json.RawMessage) (workflow.Aggregate, error) {
+	run := WorkflowRun{Workflow: w, Args: args, Receive: func(e event.Event) {
 		if progress, ok := e.Body.(event.StepProgress); ok {
 			a.Session.Emit(event.ChildProgress{CallID: callID, Name: progress.ID, Action: progress.Action, Usage: progress.Usage})
 		}
 	}}
 	end := a.showWorkflow(&run)
-	var mu sync.Mutex
-	var changed []string
-	note := func(e event.Event) {
-		if result, ok := e.Body.(event.ToolResult); ok {
-			mu.Lock()
-			defer mu.Unlock()
-			changed = append(changed, result.Changed...)
-		}
-	}
-	receive, watch := run.Receive, run.Watch
-	run.Receive = func(e event.Event) { note(e); receive(e) }
-	run.Watch = func(step string, e event.Event) { note(e); watch(step, e) }
 	result, err := a.RunWorkflow(ctx, run)
 	end(result)
-	return result, slices.Compact(slices.Sorted(slices.Values(changed))), err
+	return result, err
 }
 
 func (a *Agent) showWorkflow(run *WorkflowRun) (end func(workflow.Aggregate)) {

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/gate"
 	"belay/internal/session"
@@ -32,33 +35,58 @@ func (h *workflowHost) workInWorktree(ctx context.Context, a workflow.Assignment
 		a.Continue = "" // what that child did is gone
 		tree, err = repo.Isolate(ctx, name)
 	}
+	if err == nil && a.Continue == "" {
+		err = h.prepareTree(ctx, a, tree)
+	}
 	if err != nil {
 		return workflow.Unstarted(err)
 	}
 	outcome := h.workAsChild(ctx, a, confinement{dir: tree.Dir})
-	changes, err := tree.Changes(context.WithoutCancel(ctx))
-	changed := err != nil || len(changes) > 0
-	switch outcome.Changed = false; {
+	lasting := context.WithoutCancel(ctx)
+	unseen := tree.Include(lasting, outcome.Files)
+	if unseen != nil && outcome.Code == "" {
+		outcome.Code, outcome.Message = event.FailedSetup, unseen.Error()
+	}
+	changes, err := tree.Changes(lasting)
+	changed := unseen != nil || err != nil || len(changes) > 0
+	switch outcome.Changed, outcome.Files = false, nil; {
 	case outcome.Code == "":
 		outcome.Hold, outcome.Changed = name, changed
 	case changed:
 		outcome.Message += "; its changes are kept in " + tree.Path
 	case ctx.Err() == nil: // an interrupted step goes on there
-		if err := h.Merge(ctx, name); err != nil {
+		if _, err := h.Merge(ctx, name); err != nil {
 			outcome.Message += "; " + err.Error()
 		}
 	}
 	return outcome
 }
 
+// prepareTree runs worktree.setup for a step that can run commands. Earlier steps may
+// have changed what it runs, so it reaches the network only if they could.
+func (h *workflowHost) prepareTree(ctx context.Context, a workflow.Assignment, tree *worktree.Isolated) error {
+	cast, err := h.castOnce(ctx, a.Step)
+	access := h.Gate.Access() & cast.ceiling
+	if err != nil || h.Settings.Worktree.Setup == "" || !access.Has(tool.Write|tool.Shell) {
+		return err
+	}
+	return tree.Prepare(ctx, func() error {
+		if err := h.setUp(ctx, tree.Dir, access, io.Discard); err != nil && ctx.Err() == nil {
+			h.Session.Emit(event.Warnf("%s goes on without worktree.setup, which failed and may need --allow-network: %v", a.ID, err))
+		}
+		return context.Cause(ctx)
+	})
+}
+
 // Merge implements [workflow.Host]. It is an edit like any other: the gate judges it, and undo takes it back.
-func (h *workflowHost) Merge(ctx context.Context, hold string) error {
+func (h *workflowHost) Merge(ctx context.Context, hold string) (files []string, err error) {
 	repo, err := h.Worktrees()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var done func() ([]string, error)
 	err = repo.Merge(ctx, hold, func(paths []string) (err error) {
+		files = slices.Clone(paths)
 		for _, path := range paths {
 			if !filepath.IsLocal(path) {
 				return fmt.Errorf("%s is outside the workspace", path)
@@ -75,7 +103,10 @@ func (h *workflowHost) Merge(ctx context.Context, hold string) error {
 		}
 	}
 	if errors.Is(err, worktree.ErrNotFound) {
-		return fmt.Errorf("%w: %w", workflow.ErrLost, err)
+		return nil, fmt.Errorf("%w: %w", workflow.ErrLost, err)
 	}
-	return err
+	if _, denied := errors.AsType[*dispatch.Denial](err); denied {
+		return nil, fmt.Errorf("%w: %w", workflow.ErrDenied, err)
+	}
+	return files, err
 }

@@ -54,7 +54,7 @@ func (p *Project) CreateWorktree(ctx context.Context, slug, from, description st
 	if err != nil || p.Settings.Worktree.Setup == "" {
 		return w, err
 	}
-	if err := p.setUp(ctx, repo.WorkspaceIn(w.Path), progress); err != nil {
+	if err := p.setUp(ctx, repo.WorkspaceIn(w.Path), tool.Network, progress); err != nil {
 		return w, fmt.Errorf("%s was created, but worktree.setup failed: %w", w.Path, err)
 	}
 	return w, nil
@@ -73,9 +73,9 @@ func (p *Project) EnterWorktree(ctx context.Context, key string, progress io.Wri
 	return repo.WorkspaceIn(w.Path), err
 }
 
-// setUp runs the setup command in a sandbox that can write dir and reach public hosts.
-func (p *Project) setUp(ctx context.Context, dir string, progress io.Writer) error {
-	options := Options{Workspace: dir, Profile: p.Options.Profile, Trust: p.Options.Trust, Access: tool.Write | tool.Shell | tool.Network}
+// setUp runs the setup command in a sandbox that can write dir, and has more access.
+func (p *Project) setUp(ctx context.Context, dir string, more tool.Access, progress io.Writer) error {
+	options := Options{Workspace: dir, Profile: p.Options.Profile, Trust: p.Options.Trust, Access: tool.Write | tool.Shell | more}
 	options.Flags.Mode, options.Flags.Sandbox = "default", p.Options.Flags.Sandbox
 	inner, err := Open(p.Host, options)
 	if err != nil {

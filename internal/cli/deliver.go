@@ -105,7 +105,7 @@ func (d *delivery) run(p *app.Project, task string) (run app.WorkflowRun, err er
 		}
 	}
 	if d.resume == "last" {
-		states, _ := p.WorkflowStates(0) // one that cannot be read cannot be resumed
+		states, _ := workflow.States(p.WorkflowRuns(), 0) // one that cannot be read cannot be resumed
 		i := slices.IndexFunc(states, func(s *workflow.State) bool { return s.Name == run.Workflow.Name })
 		if i < 0 {
 			return run, app.Usagef("this project has no delivery to go on with")

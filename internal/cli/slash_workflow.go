@@ -103,18 +103,17 @@ func runAndFollow(ctx context.Context, c *tui.Console, run app.WorkflowRun) erro
 		result.Report = workflow.Readable(result.Return)
 	}
 	c.Markdown(result.Report)
-	f, _ := c.Agent().Specs().Get("") // without a current folder, the run is no folder's
-	switch {
+	switch f := c.Agent().Specs().OfRun(result.Run); {
 	case err != nil:
-	case f.Run == result.Run && f.Status == specs.Approved:
+	case f.Status == specs.Approved:
 		return implementAll(ctx, c, f)
-	case f.Run == result.Run && f.Status == specs.Awaiting:
+	case f.Status == specs.Awaiting:
 		c.Notef("Read or edit the files in %s. /approve then goes on.", f.Path(""))
 	case result.Status == event.RunWaiting:
 		c.Notef("/workflow approve %s goes on.", result.Run)
 	case result.Status == event.RunAborted && ctx.Err() != nil:
 		c.Notef("What was done is kept, and /workflow resume %s goes on from there.", result.Run)
-	case result.Status != event.RunFinished:
+	case result.Status != event.RunFinished && !result.Succeeded():
 		c.Notef("Stopped short: %s. /workflow resume %s goes on from there.", result.Reason, result.Run)
 	}
 	return err
@@ -142,7 +141,11 @@ func approveSpec(ctx context.Context, c *tui.Console, slug string) error {
 }
 
 func implementAll(ctx context.Context, c *tui.Console, f specs.Folder) error {
-	return runSaved(ctx, c, "implement-plan", app.WorkflowRun{Text: f.Slug, Args: map[string]json.RawMessage{"all": workflow.ArgValue("true")}})
+	run, err := c.Agent().ImplementAll(f)
+	if err != nil {
+		return err
+	}
+	return runAndFollow(ctx, c, run)
 }
 
 // showWorkflow is [app.Options.ShowWorkflow]: the board, or in plain mode a line for each change.

@@ -115,7 +115,7 @@ func (c *cli) workflowStatus() *cobra.Command {
 		if len(args) == 1 {
 			return c.showRun(p, args[0], *asJSON)
 		}
-		states, err := p.WorkflowStates(*limit)
+		states, err := workflow.States(p.WorkflowRuns(), *limit)
 		for _, state := range states {
 			state.Phases = nil
 		}

@@ -14,8 +14,8 @@ import (
 	"belay/internal/app"
 	"belay/internal/disk"
 	"belay/internal/event"
-	"belay/internal/session"
 	"belay/internal/workflow"
+	"belay/internal/workflow/specs"
 )
 
 func (c *cli) workflowRun() *cobra.Command {
@@ -25,8 +25,9 @@ func (c *cli) workflowRun() *cobra.Command {
 that from standard input. The report, or else the result, goes to standard
 output and all else to standard error. Steps only read until a flag allows more.
 
-Exit status: 0 finished; 1 failed, or steps were dropped; 2 wrong usage or a
-wrong workflow; 3 stopped by a limit, a denial or an approval; 130 cancelled.`,
+Exit status: 0 done; 1 failed, blocked or unresolved, or steps were dropped;
+2 wrong usage or a wrong workflow; 3 stopped by a limit, a denial or an
+approval; 130 cancelled.`,
 		Example: `  belay workflow run audit.json "the last three commits"
   belay workflow run migrate --arg 'files=["a.go","b.go"]' --allow-write`,
 	}
@@ -55,10 +56,16 @@ remembered: give --allow-write and the like again.`,
 }
 
 func (c *cli) workflowApprove() *cobra.Command {
-	cmd := &cobra.Command{Use: "approve [RUN]", Short: "Approve what a run waits for, and resume it", Args: cobra.MaximumNArgs(1)}
-	run := c.attempting(cmd, resuming)
-	run.Approve = true
-	cmd.Flags().StringVar(&run.Note, "note", "", "`text` that later steps can read")
+	cmd := &cobra.Command{
+		Use: "approve [RUN]", Short: "Approve what a run waits for, and resume it", Args: cobra.MaximumNArgs(1),
+		Long: `Approve what a run waits for, by default the last, and resume it. An approved
+specification then has its tasks implemented, which needs --allow-write and
+usually --allow-shell.`,
+	}
+	a := c.attempting(cmd, resuming)
+	a.Approve = true
+	cmd.Flags().StringVar(&a.Note, "note", "", "`text` that later steps can read")
+	cmd.Flags().BoolVar(&a.implement, "implement", true, "go on to a specification's tasks; --implement=false only approves it")
 	return cmd
 }
 
@@ -67,44 +74,70 @@ func resuming(_ context.Context, _ *app.Project, run *app.WorkflowRun, args []st
 	return nil
 }
 
+// An attempt is a run as the flags ask for it.
+type attempt struct {
+	app.WorkflowRun
+	asJSON, plain, implement bool
+	schemaFile               string
+}
+
 // attempting makes cmd run the attempt that it returns, which flags and then complete fill in.
-func (c *cli) attempting(cmd *cobra.Command, complete func(context.Context, *app.Project, *app.WorkflowRun, []string) error) *app.WorkflowRun {
-	run := &app.WorkflowRun{Args: map[string]json.RawMessage{}}
+func (c *cli) attempting(cmd *cobra.Command, complete func(context.Context, *app.Project, *app.WorkflowRun, []string) error) *attempt {
+	a := &attempt{WorkflowRun: app.WorkflowRun{Args: map[string]json.RawMessage{}}}
 	c.agentFlags(cmd)
 	flags := cmd.Flags()
-	asJSON := flags.Bool("json", false, "print one event a line")
-	plain := flags.Bool("plain", false, "print a line for each change, in place of the live board")
-	schema := flags.String("output-schema", "", "print the return value as JSON, and fail unless it fits the JSON Schema in this `file`")
+	flags.BoolVar(&a.asJSON, "json", false, "print one event a line")
+	flags.BoolVar(&a.plain, "plain", false, "print a line for each change, in place of the live board")
+	flags.StringVar(&a.schemaFile, "output-schema", "", "print the return value as JSON, and fail unless it fits the JSON Schema in this `file`")
 	flags.IntVar(&c.options.Flags.Workflow.Concurrency, "concurrency", 0, "the most steps of a fan-out that work at once (default 5)")
-	argFlag(cmd, run.Args)
+	argFlag(cmd, a.Args)
 	flags.Lookup("timeout").Usage = "stop the whole run after this `duration`, such as 90s or 10m"
 	flags.Lookup("max-steps").Usage = "drop a step after this many model requests (default 200)"
 	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, args []string) error {
-		answer, err := c.workflowAnswer(*schema)
-		if err = errors.Join(err, complete(ctx, p, run, args)); err != nil {
+		if err := complete(ctx, p, &a.WorkflowRun, args); err != nil {
 			return err
 		}
-		var result workflow.Aggregate
-		var cancelled bool
-		if !*asJSON && c.onTerminal() && !c.wantsPlain(*plain) {
-			result, cancelled, err = c.runOnBoard(ctx, p, *run)
-		} else {
-			run.Receive = c.workflowReporter(*asJSON)
-			result, err = p.RunWorkflow(ctx, *run)
-		}
-		if result.Run == "" {
+		result, err := c.makeAttempt(ctx, p, *a)
+		if err != nil || !a.implement {
 			return err
 		}
-		text, misfit := answer(result.Summary)
-		if !*asJSON {
-			c.concludeWorkflow(result, text)
+		f := p.Specs().OfRun(result.Run)
+		if f.Status != specs.Approved {
+			return nil
 		}
-		if err = errors.Join(err, workflowError(result), misfit); err != nil && cancelled {
-			return exit{exitCancelled, err.Error()}
+		if a.WorkflowRun, err = p.ImplementAll(f); err == nil {
+			a.Spent = result.Usage.Usage
+			_, err = c.makeAttempt(ctx, p, *a)
 		}
 		return err
 	})
-	return run
+	return a
+}
+
+// makeAttempt shows a run and its answer. The error carries the exit status.
+func (c *cli) makeAttempt(ctx context.Context, p *app.Project, a attempt) (result workflow.Aggregate, err error) {
+	answer, err := c.workflowAnswer(a.schemaFile)
+	if err != nil {
+		return result, err
+	}
+	var cancelled bool
+	if !a.asJSON && c.onTerminal() && !c.wantsPlain(a.plain) {
+		result, cancelled, err = c.runOnBoard(ctx, p, a.WorkflowRun)
+	} else {
+		a.Receive = c.workflowReporter(a.asJSON)
+		result, err = p.RunWorkflow(ctx, a.WorkflowRun)
+	}
+	if result.Run == "" {
+		return result, err
+	}
+	text, misfit := answer(result.Summary)
+	if !a.asJSON {
+		c.concludeWorkflow(result, text)
+	}
+	if err = errors.Join(err, workflowError(result), misfit); err != nil && cancelled {
+		return result, exit{exitCancelled, err.Error()}
+	}
+	return result, err
 }
 
 func argFlag(cmd *cobra.Command, args map[string]json.RawMessage) {
@@ -116,65 +149,6 @@ func argFlag(cmd *cobra.Command, args map[string]json.RawMessage) {
 		args[name] = workflow.ArgValue(value)
 		return nil
 	})
-}
-
-// workflowReporter is [cli.reporter] with a line for each phase, and for each step's start, actions and end.
-func (c *cli) workflowReporter(asJSON bool) func(event.Event) {
-	report := c.reporter(asJSON)
-	if asJSON {
-		return report
-	}
-	var state workflow.State
-	return func(e event.Event) {
-		if progress, ok := e.Body.(event.StepProgress); ok && progress.Action != state.Step(progress.ID).Action && state.Step(progress.ID).Status == workflow.Working {
-			fmt.Fprintf(c.err, "    %s: %s\n", progress.ID, progress.Action)
-		}
-		switch state.Apply(e); b := e.Body.(type) {
-		case event.WorkflowStarted:
-			fmt.Fprintf(c.err, "run %s of %s\n", state.Run, b.Name)
-		case event.PhaseStarted:
-			fmt.Fprintln(c.err, phaseLine(state.Phase(b.ID)))
-		case event.StepStarted:
-			fmt.Fprintln(c.err, stepLine(state.Step(b.ID)))
-		case event.StepEnded:
-			if state.Run != "" { // an approval comes before the attempt
-				fmt.Fprintln(c.err, stepLine(state.Step(b.ID)))
-			}
-		case event.Notice, event.ToolResult:
-			report(e)
-		}
-	}
-}
-
-func phaseLine(p *workflow.PhaseState) string {
-	line := p.ID
-	if p.Round > 0 {
-		line += fmt.Sprintf(", round %d", p.Round)
-	}
-	switch {
-	case p.Skipped:
-		return line + ": skipped"
-	case !p.Reached && p.Conditional:
-		return line + ": conditional"
-	case p.Kind == string(workflow.Repeat):
-		return line + ": repeat"
-	case !p.Reached && len(p.Steps) == 0:
-		return line + ": agents not planned yet"
-	case p.Count(workflow.Queued) == len(p.Steps):
-		return fmt.Sprintf("%s: %d to do", line, len(p.Steps))
-	}
-	return fmt.Sprintf("%s: %d of %d done", line, p.Count(workflow.Done), len(p.Steps))
-}
-
-func stepLine(s *workflow.StepState) string {
-	line := fmt.Sprintf("  %-7s %s %s", s.Status, s.ID, s.Summary)
-	switch {
-	case s.Failure != nil:
-		return fmt.Sprintf("%s [%s] %s", line, s.Failure.Code, session.Excerpt(s.Failure.Message, 400))
-	case s.Reused:
-		return line + " (reused)"
-	}
-	return line
 }
 
 // workflowAnswer returns the way to a run's answer, which with a schema's file is its return value, if that fits.
@@ -199,18 +173,22 @@ func (c *cli) concludeWorkflow(result workflow.Aggregate, answer string) {
 	if answer != "" {
 		fmt.Fprintln(c.out, answer)
 	}
-	fmt.Fprintf(c.err, "run %s: %s, %s\nall results: %s\n", result.Run, result.Status, result.Usage, result.FullOutputPath)
+	status := string(result.Status)
+	if result.Conclusion != "" {
+		status += " (" + result.Conclusion + ")"
+	}
+	fmt.Fprintf(c.err, "run %s: %s, %s\nall results: %s\n", result.Run, status, result.Usage, result.FullOutputPath)
 }
 
 // workflowError maps the end of an attempt to an exit status.
 func workflowError(result workflow.Aggregate) error {
 	resume := fmt.Sprintf("\nWhat is done is kept, and 'belay workflow resume %s' goes on from there.", result.Run)
-	switch result.Status {
-	case event.RunFinished:
+	switch {
+	case result.Succeeded():
 		return nil
-	case event.RunWaiting:
+	case result.Status == event.RunWaiting:
 		return exit{exitStopped, fmt.Sprintf("waiting for approval: %s\nTo go on: belay workflow approve %s", result.Reason, result.Run)}
-	case event.RunAborted: // by the time limit, since a signal has its own status
+	case result.Status == event.RunAborted: // by the time limit, since a signal has its own status
 		return exit{exitStopped, result.Reason + resume}
 	}
 	status, retryable := exitFailed, result.Status == event.RunFailed

@@ -10,6 +10,7 @@ func init() {
 	register[StepHeld]()
 	register[StepEnded]()
 	register[WorkflowEnded]()
+	register[ReportWanted]()
 }
 
 // WorkflowStarted opens each attempt at a run: the first, and every resume.
@@ -136,13 +137,21 @@ type WorkflowEnded struct {
 	Status ExecutionStatus `json:"status"`
 	Reason string          `json:"reason,omitempty"`
 	Usage  Usage           `json:"usage"`
-	// Return and Report are set once the run has reached its end.
-	Return json.RawMessage `json:"return,omitempty"`
-	Report string          `json:"report,omitempty"`
+	// Conclusion, Return and Report are set once the run has reached its end.
+	Conclusion string          `json:"conclusion,omitempty"`
+	Return     json.RawMessage `json:"return,omitempty"`
+	Report     string          `json:"report,omitempty"`
 	// FullOutputPath is the file that holds every result and failure.
 	FullOutputPath string `json:"fullOutputPath,omitempty"`
 }
 
+// ReportWanted asks that the report be saved as a review, by whichever attempt reaches the end.
+type ReportWanted struct {
+	// Subject is what the user asked to have reviewed, if anything.
+	Subject string `json:"subject,omitempty"`
+}
+
+func (ReportWanted) Kind() Kind    { return "report_wanted" }
 func (WorkflowStarted) Kind() Kind { return "workflow_started" }
 func (PhaseStarted) Kind() Kind    { return "phase_started" }
 func (StepStarted) Kind() Kind     { return "step_started" }
@@ -151,6 +160,7 @@ func (StepHeld) Kind() Kind        { return "step_held" }
 func (StepEnded) Kind() Kind       { return "step_ended" }
 func (WorkflowEnded) Kind() Kind   { return "workflow_ended" }
 
+func (r ReportWanted) masked(mask Masker) Body { r.Subject = mask(r.Subject); return r }
 func (s StepProgress) masked(mask Masker) Body { s.Action = mask(s.Action); return s }
 
 // These hold JSON within JSON, so each is masked as a whole.

@@ -73,11 +73,8 @@ func (a *attempt) followWorkflow(ctx context.Context, worker *app.Agent) (end ev
 
 func endOf(result workflow.Aggregate) event.TurnEnded {
 	end := event.TurnEnded{Outcome: event.Done, Answer: result.Answer(), Reason: result.Reason}
-	if result.Status != event.RunFinished {
+	if !result.Succeeded() {
 		end.Outcome = event.Failed
-	}
-	if end.Answer == "null" {
-		end.Answer = ""
 	}
 	for _, phase := range slices.Sorted(maps.Keys(result.Failures)) {
 		if failures := result.Failures[phase]; len(failures) > 0 {

@@ -75,6 +75,14 @@ func (s *Session) Subscribe(receive func(event.Event)) {
 	s.subscribers = append(s.subscribers, receive)
 }
 
+// Masked returns an event's body as s would store it.
+func Masked[B event.Body](s *Session, body B) B {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	masked, _ := event.Mask(body, s.mask).(B) // masking keeps the type
+	return masked
+}
+
 // Record masks an event, stores it if it is durable, and shows it. After one
 // failure to store, every call fails: nothing may happen off the record.
 func (s *Session) Record(body event.Body) (seq int64, err error) {

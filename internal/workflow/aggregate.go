@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"belay/internal/disk"
 	"belay/internal/event"
@@ -27,12 +28,13 @@ type Summary struct {
 	Name   string                `json:"workflow"`
 	Run    string                `json:"run"`
 	Status event.ExecutionStatus `json:"executionStatus"`
-	// Reason explains any status but finished. For waiting, it is the question.
+	// Reason explains any status but finished, and an adverse conclusion. For waiting, it is the question.
 	Reason string `json:"reason,omitempty"`
-	// Return and Report are set once the run has reached its end.
-	Return json.RawMessage `json:"return,omitempty"`
-	Report string          `json:"report,omitempty"`
-	Phases []PhaseCount    `json:"phases"`
+	// Conclusion, Return and Report are set once the run has reached its end.
+	Conclusion string          `json:"conclusion,omitempty"`
+	Return     json.RawMessage `json:"return,omitempty"`
+	Report     string          `json:"report,omitempty"`
+	Phases     []PhaseCount    `json:"phases"`
 	// Usage counts each request of this attempt once. Reused steps add nothing.
 	Usage TokenUsage `json:"tokenUsage"`
 	// FullOutputPath is where the aggregate is stored.
@@ -50,7 +52,7 @@ func (u TokenUsage) MarshalJSON() ([]byte, error) {
 
 // Answer is what a person or a script is shown: the report, or else the return value, as text or JSON.
 func (s Summary) Answer() string {
-	if s.Report != "" || s.Return == nil {
+	if s.Report != "" || s.Return == nil || bytes.Equal(s.Return, null) {
 		return s.Report
 	}
 	return value{JSON: s.Return}.text()
@@ -70,13 +72,19 @@ type Aggregate struct {
 	Summary
 	Results  map[string]json.RawMessage     `json:"phaseResults"`
 	Failures map[string][]event.StepFailure `json:"phaseFailures"`
+	// Changed names the files that this attempt changed in the workspace.
+	Changed []string `json:"changedFiles,omitempty"`
 }
 
 func (r *run) aggregate(end event.WorkflowEnded) Aggregate {
 	a := Aggregate{
-		Summary: Summary{Format: 1, Name: r.Name, Run: r.journal.ID, Status: end.Status, Reason: end.Reason, Usage: TokenUsage{end.Usage}},
+		Summary: Summary{
+			Format: 1, Name: r.Name, Run: r.journal.ID, Status: end.Status, Reason: end.Reason,
+			Conclusion: end.Conclusion, Return: end.Return, Report: end.Report, Usage: TokenUsage{end.Usage},
+		},
 		Results: map[string]json.RawMessage{}, Failures: map[string][]event.StepFailure{},
 	}
+	a.Changed = slices.Compact(slices.Sorted(slices.Values(r.changed)))
 	a.FullOutputPath = filepath.Join(r.journal.Outputs.Dir, aggregateName)
 	for p := range walk(r.Phases, "") {
 		outcome := r.scope.phases[p.ID]
@@ -91,13 +99,6 @@ func (r *run) aggregate(end event.WorkflowEnded) Aggregate {
 			_ = json.Unmarshal(failure.JSON, &f) // gather encoded it
 			a.Failures[p.ID] = append(a.Failures[p.ID], f)
 		}
-	}
-	if end.Status == event.RunFinished || end.Status == event.RunIncomplete {
-		a.Return = r.scope.lookUp(r.Phases[len(r.Phases)-1].own()).json()
-		if r.Return != "" {
-			a.Return = parseTemplate(r.Return).value(r.scope).json()
-		}
-		a.Report = parseTemplate(r.Report).render(r.scope, selection.readable)
 	}
 	return a
 }

@@ -74,6 +74,7 @@ type run struct {
 	mu      sync.Mutex
 	usage   event.Usage
 	dropped int
+	changed []string
 	halt    error // why nothing more is launched
 }
 
@@ -108,27 +109,9 @@ func (e Engine) Run(ctx context.Context, w *Workflow, args map[string]json.RawMe
 	narrating.Wait()
 	all := r.aggregate(end)
 	err = all.store()
-	end.Return, end.Report, end.FullOutputPath = all.Return, all.Report, all.FullOutputPath
+	end.FullOutputPath = all.FullOutputPath
 	journal.Emit(end)
 	return all, errors.Join(err, journal.Sync())
-}
-
-func (r *run) end(ctx context.Context, err error) event.WorkflowEnded {
-	end := event.WorkflowEnded{Status: event.RunFinished, Usage: r.usage}
-	stop, isHalt := errors.AsType[halted](err)
-	switch {
-	case err != nil && ctx.Err() != nil:
-		end.Status, end.Reason = event.RunAborted, context.Cause(ctx).Error()
-	case isHalt:
-		end.Status, end.Reason = stop.status, stop.reason
-	case err != nil:
-		end.Status, end.Reason = event.RunFailed, err.Error()
-	case r.objection() != "":
-		end.Status, end.Reason = event.RunIncomplete, r.objection()
-	case r.dropped > 0:
-		end.Status, end.Reason = event.RunIncomplete, fmt.Sprintf("%d step(s) were dropped", r.dropped)
-	}
-	return end
 }
 
 // outline lists the phases, with the steps that need no earlier result to be known.

@@ -56,13 +56,13 @@ func (h *fakeHost) Work(_ context.Context, a Assignment) Outcome {
 	return outcome
 }
 
-func (h *fakeHost) Merge(_ context.Context, hold string) error {
+func (h *fakeHost) Merge(_ context.Context, hold string) ([]string, error) {
 	if h.note("merge " + hold); hold == h.conflict {
-		return errors.New("kept in its worktree")
+		return nil, errors.New("kept in its worktree")
 	} else if h.lost {
-		return ErrLost
+		return nil, ErrLost
 	}
-	return nil
+	return []string{hold + ".txt"}, nil
 }
 
 func (h *fakeHost) Run(_ context.Context, c Invocation) Outcome {
@@ -208,6 +208,9 @@ func TestChangesMergeInOrderAndAConflictDropsItsDependents(t *testing.T) {
 	x.prompted("edit#0", "did a")
 	x.log = slices.DeleteFunc(x.log, func(line string) bool { return !strings.HasPrefix(line, "merge") })
 	x.asked("merge edit#1", "merge edit#2", "merge edit#0")
+	if !slices.Equal(a.Changed, []string{"edit#0.txt", "edit#1.txt"}) {
+		t.Errorf("the changed files are %q", a.Changed)
+	}
 	if f := a.Failures["edit"]; len(f) != 2 || f[0].Code != event.FailedConflict || f[1].Code != event.FailedDependency {
 		t.Errorf("the failures are %+v", f)
 	}
@@ -263,6 +266,48 @@ func TestApprovalWaitsAcrossAttemptsAndRepeatStopsAtItsCondition(t *testing.T) {
 	}
 }
 
+func TestACommandIsNotRunWithoutOneOfItsWords(t *testing.T) {
+	x := newTrial(t, nil)
+	a := x.run(`{"id": "p", "kind": "command", "over": [{"dir": "a"}, {}], "command": ["find", "{item.dir}", "-delete"]}]`, event.RunIncomplete)
+	x.asked(`["find" "a" "-delete"] map[]`)
+	if got := a.Failures["p"][0].Message; !strings.Contains(got, "{item.dir} is null") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhatARunReportsIsMasked(t *testing.T) {
+	x := newTrial(t, nil)
+	x.journal.SetMask(strings.NewReplacer("hunter2", "[masked]").Replace)
+	a := x.run(`{"id": "p", "kind": "value", "value": 1}], "return": "is hunter2", "report": "was hunter2"`, event.RunFinished)
+	if string(a.Return) != `"is [masked]"` || a.Report != "was [masked]" {
+		t.Errorf("got %+v", a.Summary)
+	}
+}
+
+func TestTheConclusionDecidesSuccess(t *testing.T) {
+	dropped := Outcome{Code: event.FailedModel}
+	for _, c := range []struct {
+		step       Outcome
+		conclusion string
+		status     event.ExecutionStatus
+		want       bool
+	}{
+		{gives(`"blocked"`), "", event.RunFinished, true},
+		{gives(`"in-progress"`), "{p.result}", event.RunFinished, true},
+		{gives(`" Blocked\n"`), "{p.result}", event.RunFinished, false},
+		{gives(`null`), "{p.result}", event.RunFinished, false},
+		{dropped, "completed", event.RunIncomplete, false},
+		{dropped, "recovered", event.RunIncomplete, true},
+		{Outcome{Code: event.FailedQuota}, "recovered", event.RunFailed, false},
+	} {
+		x := newTrial(t, func(Assignment) Outcome { return c.step })
+		a := x.run(`{"id": "p", "kind": "single", "step": {"prompt": "x"}}], "conclusion": "`+c.conclusion+`"`, c.status)
+		if a.Succeeded() != c.want || !c.want && a.Reason == "" {
+			t.Errorf("%+v gave %+v", c, a.Summary)
+		}
+	}
+}
+
 func TestMistakesNameTheirPlaceAndFix(t *testing.T) {
 	for want, phases := range map[string]string{
 		`w.json:2: phases.0.step.promt: unknown key; the nearest valid one is "phases.0.step.prompt"`: `{"id": "a", "kind": "single", "step": {"promt": "x"}}`,
@@ -272,6 +317,8 @@ func TestMistakesNameTheirPlaceAndFix(t *testing.T) {
 		`{args.x}: declare it under args`:                                                             `{"id": "a", "kind": "approval", "prompt": "{args.x}"}`,
 		`write {a.results[].x}`:                                                                       `{"id": "a", "kind": "command", "over": [1], "command": ["x"]}, {"id": "b", "kind": "approval", "prompt": "{a.results.x}"}`,
 		`phases.0.command.2: a value is never spliced`:                                                `{"id": "a", "kind": "command", "over": [1], "command": ["bash", "-ec", "echo {item}"]}`,
+		`phases.0.command.5: a value is never spliced`:                                                `{"id": "a", "kind": "command", "over": [1], "command": ["timeout", "5", "/bin/sh", "-c", "-e", "echo {item}"]}`,
+		`phases.1.command.2: a value is never spliced`:                                                `{"id": "a", "kind": "command", "over": [1], "command": ["sh", "-c", "$1", "-c", "{item}"]}, {"id": "b", "kind": "command", "command": ["python3.12", "-c", "f({a.results})"]}`,
 		`a repeat phase needs "max"`:                                                                  `{"id": "a", "kind": "repeat", "until": "{a.result}", "phases": [{}]}`,
 		`"S" is not in schemas`:                                                                       `{"id": "a", "kind": "single", "step": {"prompt": "x", "schema": "S"}}`,
 		`phases.0.step: no such role`:                                                                 `{"id": "a", "kind": "single", "step": {"prompt": "x", "role": "poet"}}`,

@@ -15,6 +15,9 @@ var ErrUnattended = errors.New("nobody can answer")
 // ErrLost is wrapped by the error of [Host.Merge] when somebody has removed the changes.
 var ErrLost = errors.New("the step's changes are gone, and a resume does it again")
 
+// ErrDenied is wrapped by the error of [Host.Merge] when the gate refuses the changes.
+var ErrDenied = errors.New("the merge is not allowed")
+
 // A Host does the work that the engine schedules. It is safe for concurrent use.
 type Host interface {
 	// Cast says who would do a step, or why nobody can: an unknown role, model,
@@ -22,10 +25,10 @@ type Host interface {
 	Cast(ctx context.Context, step Step) (Casting, error)
 	// Work has an agent do one step.
 	Work(ctx context.Context, a Assignment) Outcome
-	// Merge brings held changes into the workspace. It may be called again for
-	// changes that were merged. After an error the changes are still kept, and
-	// the error says where.
-	Merge(ctx context.Context, hold string) error
+	// Merge brings held changes into the workspace, and names the files. It may be called
+	// again for changes that were merged. After an error the changes are still kept,
+	// and the error says where.
+	Merge(ctx context.Context, hold string) (files []string, err error)
 	// Run runs a command through the gate and in the sandbox. A command that
 	// exits with any status has a [CommandResult].
 	Run(ctx context.Context, c Invocation) Outcome
@@ -95,9 +98,11 @@ type Outcome struct {
 	Code    event.FailureCode
 	Message string
 	// Tail is the end of a dropped step's transcript.
-	Tail    string
-	Usage   event.Usage
+	Tail  string
+	Usage event.Usage
+	// Changed is set when the step changed files anywhere, and Files names those of the workspace.
 	Changed bool
+	Files   []string
 	// Hold names the changes that wait in the step's worktree for [Host.Merge].
 	Hold string
 }

@@ -1,6 +1,8 @@
 package workflow
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -119,14 +121,24 @@ func (r *run) commandJob(p *Phase, s *step) job {
 	}
 	return job{content: string(encode(c)), do: func(ctx context.Context, _ record, started func(string) error) Outcome {
 		err := started("")
-		if err == nil && len(c.Argv) == 0 {
-			err = errors.New("the command is empty")
-		}
-		if err != nil {
+		if err = cmp.Or(err, s.checkWords(p.Command, c.Argv)); err != nil {
 			return Unstarted(err)
 		}
 		return r.Host.Run(ctx, c)
 	}}
+}
+
+// checkWords refuses a command that has lost a word, since the rest could mean something else without it.
+func (s *step) checkWords(templates, words []string) error {
+	for _, text := range templates {
+		if bytes.Equal(parseTemplate(text).value(s.scope).json(), null) {
+			return fmt.Errorf(`the command's word %s is null; give the phase a "when", or the word a value`, text)
+		}
+	}
+	if len(words) == 0 {
+		return errors.New("the command is empty")
+	}
+	return nil
 }
 
 // approvalJob ends the attempt unless a person says yes. Either way the question

@@ -113,7 +113,7 @@ func (n *narrator) caption(ctx context.Context, v *voice, call event.ToolStarted
 	ctx, cancel := context.WithTimeout(ctx, captionTimeout)
 	defer cancel()
 	reply, err := n.model.Stream(ctx, model.Request{
-		Prefix: event.Prefix{System: narratorPrompt}, Effort: "off", Room: captionTokens,
+		Prefix: event.Prefix{System: narratorPrompt}, Effort: "off", Controls: model.Controls{MaxOutput: captionTokens},
 		Messages: []*model.Message{{Role: model.User, Text: session.Excerpt(call.Tool+" "+call.Summary, captionInput)}},
 	}, func(body event.Body) {
 		if _, retries := body.(event.Retrying); retries {

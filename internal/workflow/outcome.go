@@ -21,11 +21,13 @@ func Unstarted(err error) Outcome { return Outcome{Code: event.FailedSetup, Mess
 
 // Outcome reads how the agent's turn ended, and with which error.
 func (a Assignment) Outcome(end event.ChildEnded, err error, transcript *session.Session) Outcome {
-	o := Outcome{Usage: end.Usage, Changed: len(end.Changed) > 0}
+	o := Outcome{Usage: end.Usage, Changed: len(end.Changed) > 0, Files: end.Changed}
 	switch {
 	case end.Outcome != event.Done:
-		o.Code, o.Tail = codeOf(end.Outcome, err), tail(transcript)
-		o.Message = strings.ReplaceAll(end.Reason, "--timeout", "timeoutS")
+		o.Code, o.Message, o.Tail = codeOf(end.Outcome, err), end.Reason, tail(transcript)
+		if a.Step.TimeoutS > 0 {
+			o.Message = strings.ReplaceAll(o.Message, "--timeout", "timeoutS")
+		}
 	case a.Step.Schema != nil:
 		o.Result = []byte(end.Answer)
 	case strings.TrimSpace(end.Answer) == "":

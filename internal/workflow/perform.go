@@ -106,7 +106,7 @@ func (r *run) launch(ctx context.Context, s *step, j job, earlier record) Outcom
 func (r *run) note(ctx context.Context, s *step, j job, outcome Outcome) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.usage = r.usage.Add(outcome.Usage)
+	r.usage, r.changed = r.usage.Add(outcome.Usage), append(r.changed, outcome.Files...)
 	s.end = event.StepEnded{ID: s.ID, Key: s.key, Result: outcome.Result, Usage: s.end.Usage.Add(outcome.Usage), Changed: outcome.Changed}
 	if outcome.Code == "" {
 		return
@@ -125,14 +125,10 @@ func (r *run) note(ctx context.Context, s *step, j job, outcome Outcome) {
 
 // finish merges a step's changes and journals its end.
 func (r *run) finish(ctx context.Context, s *step, j job, hold string) {
-	if hold != "" {
-		if ctx.Err() != nil {
-			s.end = event.StepEnded{} // the journal holds it for the next attempt
-		} else if err := r.Host.Merge(ctx, hold); errors.Is(err, ErrLost) {
-			r.note(ctx, s, j, Unstarted(err))
-		} else if err != nil {
-			r.note(ctx, s, j, Outcome{Code: event.FailedConflict, Message: err.Error()})
-		}
+	if hold != "" && ctx.Err() != nil {
+		s.end = event.StepEnded{} // the journal holds it for the next attempt
+	} else if hold != "" {
+		r.note(ctx, s, j, r.merge(ctx, s, hold))
 	}
 	if s.end.Result == nil && s.end.Failure == nil {
 		return
@@ -145,6 +141,20 @@ func (r *run) finish(ctx context.Context, s *step, j job, hold string) {
 		e, _ := r.journal.Read(seq)
 		s.end, _ = e.Body.(event.StepEnded)
 		s.seq = seq
+	}
+}
+
+// merge returns what becomes of a step whose changes were held.
+func (r *run) merge(ctx context.Context, s *step, hold string) Outcome {
+	switch files, err := r.Host.Merge(ctx, hold); {
+	case err == nil:
+		return Outcome{Result: s.end.Result, Changed: s.end.Changed, Files: files}
+	case errors.Is(err, ErrLost):
+		return Unstarted(err)
+	case errors.Is(err, ErrDenied):
+		return Outcome{Code: event.FailedDenied, Message: err.Error()}
+	default:
+		return Outcome{Code: event.FailedConflict, Message: err.Error()}
 	}
 }
 

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -161,4 +162,18 @@ func (s *step) follows(other *step, seen map[*step]bool) bool {
 	}
 	seen[s] = true
 	return slices.ContainsFunc(s.after, func(before *step) bool { return before.follows(other, seen) })
+}
+
+// Rehearse finds what would keep a phase from starting with these arguments:
+// unknown or circular dependencies, and paths that clash.
+func (w *Workflow) Rehearse(args map[string]json.RawMessage) error {
+	r := &run{Workflow: w, scope: scope{args: args}}
+	for p := range walk(w.Phases, "") {
+		if over, _ := p.overSelector(); strings.HasPrefix(over, "{args.") {
+			if _, err := r.plan(p.Phase); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

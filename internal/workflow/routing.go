@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -58,21 +57,7 @@ func (r *run) noteTrial(p *Phase, passed bool) {
 }
 
 func (r *run) teach(status event.ExecutionStatus) {
-	if r.Router != nil && len(r.trials) > 0 && (status == event.RunFinished || status == event.RunIncomplete) {
+	if r.Router != nil && len(r.trials) > 0 && reachedEnd(status) {
 		r.Router.Learn(r.trials)
 	}
-}
-
-// Rehearse finds what would keep a phase from starting with these arguments:
-// unknown or circular dependencies, and paths that clash.
-func (w *Workflow) Rehearse(args map[string]json.RawMessage) error {
-	r := &run{Workflow: w, scope: scope{args: args}}
-	for p := range walk(w.Phases, "") {
-		if over, _ := p.overSelector(); strings.HasPrefix(over, "{args.") {
-			if _, err := r.plan(p.Phase); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

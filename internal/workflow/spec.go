@@ -28,6 +28,7 @@ type Spec struct {
 	Phases      []Phase                    `json:"phases" jsonschema:"run in order"`
 	Return      string                     `json:"return,omitempty" jsonschema:"the run's result; by default the last phase's"`
 	Report      string                     `json:"report,omitempty" jsonschema:"a template shown to people"`
+	Conclusion  string                     `json:"conclusion,omitempty" jsonschema:"a template of one word; blocked and unresolved fail the run, and recovered excuses its dropped steps"`
 	Folder      string                     `json:"folder,omitempty" enum:"new,current" jsonschema:"the folder in .belay/specs that the run keeps its files in: a new one, or the current one"`
 }
 

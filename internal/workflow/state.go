@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +44,7 @@ type State struct {
 	FullOutputPath string        `json:"fullOutputPath,omitempty"`
 	Phases         []*PhaseState `json:"phases,omitempty"`
 
+	args  map[string]json.RawMessage
 	steps map[string]*StepState
 }
 
@@ -87,7 +89,7 @@ func (s *State) Apply(e event.Event) {
 	s.Updated = e.Time
 	switch b := e.Body.(type) {
 	case event.WorkflowStarted:
-		*s = State{Run: e.Session, Name: b.Name, Status: Running, Started: e.Time, Updated: e.Time, Usage: s.Usage, steps: map[string]*StepState{}}
+		*s = State{Run: e.Session, Name: b.Name, Status: Running, Started: e.Time, Updated: e.Time, Usage: s.Usage, args: b.Args, steps: map[string]*StepState{}}
 		for _, p := range b.Phases {
 			s.Phases = append(s.Phases, &PhaseState{ID: p.ID, Kind: p.Kind, Conditional: p.Conditional, Steps: s.enter(p.Steps)})
 		}

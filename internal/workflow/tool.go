@@ -25,8 +25,8 @@ type toolArgs struct {
 	Args map[string]json.RawMessage `json:"args,omitempty" jsonschema:"the workflow's arguments, by name"`
 }
 
-// A Launch makes one attempt for a call, and also returns the files that its steps changed.
-type Launch func(ctx context.Context, callID string, w *Workflow, args map[string]json.RawMessage) (_ Aggregate, changed []string, _ error)
+// A Launch makes one attempt for a call.
+type Launch func(ctx context.Context, callID string, w *Workflow, args map[string]json.RawMessage) (Aggregate, error)
 
 // Tool returns the tool with which a model runs a workflow. The call itself needs
 // no access, since the gate judges all that its steps do.
@@ -46,23 +46,17 @@ func Tool(saved func() Catalog, launch Launch) tool.Tool {
 			return tool.Action{}, err
 		}
 		return tool.Action{Summary: w.Name, Effects: tool.Effects{Alone: true}, Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
-			result, changed, err := launch(ctx, call.ID, w, args.Args)
+			result, err := launch(ctx, call.ID, w, args.Args)
 			if result.Run == "" {
 				return tool.Result{}, err
 			}
 			failed := result.Status == event.RunFailed || result.Status == event.RunAborted
-			return tool.Result{Text: result.Envelope().String(), Failed: failed, Changed: changed}, err
+			return tool.Result{Text: result.Envelope().String(), Failed: failed, Changed: result.Changed}, err
 		}}, nil
 	})
 }
 
 func (e Envelope) String() string { return string(encode(e)) }
-
-// Conclusion returns the status that the workflow itself has come to, if its return value has one.
-func (s Summary) Conclusion() (status string) {
-	_ = json.Unmarshal(value{JSON: s.Return}.field("status").JSON, &status) // what is no text is no status
-	return status
-}
 
 // Guideline tells a model that has just been given t when to use it, and which workflows are saved.
 func Guideline(t tool.Tool, saved Catalog) string {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,6 +50,7 @@ func (w *Workflow) validate() error {
 	v.require(w.Folder == "" || hasSlug && (hasTitle || w.Folder != "new"), "folder", `needs the argument "slug": {"default": ""}, and a new one also "title"`)
 	v.checkTemplate("return", w.Return, locals{})
 	v.checkTemplate("report", w.Report, locals{})
+	v.checkTemplate("conclusion", w.Conclusion, locals{})
 	return errors.Join(v.problems...)
 }
 
@@ -166,16 +168,35 @@ func (v *validator) checkStep(p placedPhase, in locals) {
 // checkCommand keeps values out of the places where they would be run.
 func (v *validator) checkCommand(p placedPhase, in locals) {
 	v.checkTemplates(p.key+".command", p.Command, in)
-	for i, word := range p.Command[1:] {
-		previous := p.Command[i]
-		script := strings.HasSuffix(p.Command[0], "sh") && strings.HasPrefix(previous, "-") && strings.HasSuffix(previous, "c")
-		v.require(!script || len(parseTemplate(word).selectors) == 0, keyOf(p.key+".command", i+1),
-			`a value is never spliced into shell text; pass it in "env" or as a later argument, and write "$NAME" or "$1" here`)
+	if i := scriptIn(p.Command); i >= 0 {
+		v.require(len(parseTemplate(p.Command[i]).selectors) == 0, keyOf(p.key+".command", i),
+			`a value is never spliced into a script; pass it in "env" or as a later argument, and in a shell write "$NAME" or "$1"`)
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
 		v.require(variablePattern().MatchString(name), p.key+".env."+name, "is not the name of a variable")
 		v.checkTemplate(p.key+".env."+name, p.Env[name], in)
 	}
+}
+
+// scriptIn returns the place of the word that an interpreter would run as a program,
+// also behind a wrapper such as env or timeout, or -1.
+func scriptIn(command []string) int {
+	letters := map[string]string{"sh": "c", "bash": "c", "dash": "c", "zsh": "c", "ksh": "c", "fish": "c", "python": "c", "node": "ep", "perl": "eE", "ruby": "e"}
+	var inline string // the interpreter's options that announce a script
+	announced := false
+	for i, word := range command {
+		switch option := strings.HasPrefix(word, "-") && !strings.ContainsAny(word, " {"); {
+		case inline == "":
+			inline = letters[strings.TrimRight(path.Base(word), "0123456789.")]
+		case option:
+			announced = announced || word == "--eval" || !strings.HasPrefix(word, "--") && strings.ContainsAny(word, inline)
+		case announced:
+			return i
+		case word != "pipefail": // a file, whose arguments follow
+			return -1
+		}
+	}
+	return -1
 }
 
 func (v *validator) checkSelector(key, text string, in locals) {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 const isolatedPrefix = "isolated-"
@@ -27,6 +29,8 @@ type isolation struct {
 	// Parent is the work tree that it was made from, and Base the git tree of what that held.
 	Parent string `json:"parent"`
 	Base   string `json:"base"`
+	// Prepared is set once Base includes what [Isolated.Prepare] left.
+	Prepared bool `json:"prepared,omitempty"`
 	// Merged outlasts the worktree, to tell one that was merged from one that was lost.
 	Merged bool `json:"merged,omitempty"`
 }
@@ -115,8 +119,43 @@ func (r *Repo) Reopen(name string) (*Isolated, error) {
 	return w, checkTree(w.Path)
 }
 
+// Prepare has setUp ready a worktree that nobody has worked in, unless that has
+// been done. What it leaves there is not counted among the changes.
+func (w *Isolated) Prepare(ctx context.Context, setUp func() error) (err error) {
+	if w.Prepared {
+		return nil
+	}
+	if err = setUp(); err != nil {
+		return err
+	}
+	if w.Base, err = w.repo.snapshot(ctx, w.Path); err != nil {
+		return err
+	}
+	w.Prepared = true
+	return save(w.record(), w.isolation)
+}
+
+// Include counts files among the changes even if git ignores them. They are relative to Dir, and need not exist.
+func (w *Isolated) Include(ctx context.Context, files []string) error {
+	tree := w.repo.git(w.Dir)
+	for batch := range slices.Chunk(files, 100) { // a command line is bounded
+		list := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}
+		for _, name := range batch {
+			list = append(list, ":(literal)"+name)
+		}
+		ignored, err := tree.Run(ctx, list...)
+		if err == nil && ignored != "" {
+			_, err = tree.Run(ctx, append([]string{"update-index", "--add", "--"}, strings.Split(strings.TrimSuffix(ignored, "\x00"), "\x00")...)...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Changes returns the files that were added, changed or deleted in the worktree,
-// committed or not, relative to the workspace. Ignored files are no changes.
+// committed or not, relative to the workspace. Ignored files count only after [Isolated.Include].
 func (w *Isolated) Changes(ctx context.Context) ([]string, error) {
 	changes, err := w.changes(ctx)
 	paths := make([]string, len(changes))

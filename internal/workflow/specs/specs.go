@@ -153,6 +153,23 @@ func (s Shelf) Get(slug string) (Folder, error) {
 	return f, nil
 }
 
+// Ready is [Shelf.Get] for work on a folder, which must not wait for its approval. It returns the slug.
+func (s Shelf) Ready(slug string) (string, error) {
+	f, err := s.Get(slug)
+	if err == nil && f.Run != "" && f.ApprovedAt.IsZero() {
+		err = fmt.Errorf("%s is not approved (its status is %s); read it, and give /approve or 'belay workflow approve %.40s'", f.Path(""), f.Status, f.Run)
+	}
+	return f.Slug, err
+}
+
+// OfRun returns the current folder, if that run made it.
+func (s Shelf) OfRun(run string) Folder {
+	if f, err := s.Get(""); err == nil && f.Run == run {
+		return f
+	}
+	return Folder{}
+}
+
 // List returns the folders, the last changed first.
 func (s Shelf) List() (folders []Folder) {
 	entries, _ := os.ReadDir(s.Workspace.Abs(Dir)) // no folder, no specifications

@@ -13,7 +13,6 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"belay/internal/event"
 	"belay/internal/route"
 	"belay/internal/workflow"
 )
@@ -146,27 +145,4 @@ func (p Plan) Workflow(check []string) (*workflow.Workflow, map[string]json.RawM
 	var args map[string]json.RawMessage
 	w, err := workflow.Parse("belay model plan", executeJSON)
 	return w, args, errors.Join(err, json.Unmarshal(encoded, &args))
-}
-
-// Settle returns a run with the status that its plan has earned: finished if
-// every subtask was done by someone and any check passes. Otherwise it is not.
-func Settle(run workflow.Aggregate) workflow.Aggregate {
-	if run.Status != event.RunFinished && run.Status != event.RunIncomplete {
-		return run
-	}
-	var last *workflow.CommandResult
-	for _, phase := range []string{"check", "recheck"} {
-		var result workflow.CommandResult
-		if json.Unmarshal(run.Results[phase], &result) == nil && (result.OK || result.Failed) {
-			last = &result
-		}
-	}
-	switch {
-	case len(run.Failures["rescue"])+len(run.Failures["check"])+len(run.Failures["recheck"]) > 0:
-	case last != nil && last.Failed:
-		run.Status, run.Reason = event.RunIncomplete, "the check still fails:\n"+strings.TrimSpace(last.Output)
-	default:
-		run.Status, run.Reason = event.RunFinished, ""
-	}
-	return run
 }
