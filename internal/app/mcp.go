@@ -18,6 +18,7 @@ import (
 	"belay/internal/event"
 	"belay/internal/gate"
 	"belay/internal/mcp"
+	"belay/internal/printable"
 	"belay/internal/proc"
 	"belay/internal/secret"
 	"belay/internal/session"
@@ -139,8 +140,7 @@ func (a *Agent) announceServers(ctx context.Context, _ event.UserMessage) error 
 	for _, server := range a.servers {
 		names = append(names, server.Name)
 	}
-	listed := strings.Join(names, ", ")
-	listed = strings.ToValidUTF8(listed[:min(len(listed), mostBytes)], "")
+	listed := printable.Head(strings.Join(names, ", "), mostBytes)
 	a.Tell(event.Context{Source: "mcp", Text: "find_tools also searches these MCP servers: " + listed, Pinned: true})
 	return nil
 }

@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"belay/internal/config"
 	"belay/internal/event"
 	"belay/internal/mcp"
+	"belay/internal/plainjson"
 )
 
 // A ServerStatus is an MCP server as a listing shows it.
@@ -101,9 +101,7 @@ func (p *Project) AddServer(name string, server config.MCPServer, inProject bool
 		p.Masker.AddEnv(literal(key, value))
 	}
 	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(server); err != nil {
+	if err := plainjson.Encoder(&text, "").Encode(server); err != nil {
 		return err
 	}
 	if p.RefuseCredential(name, text.String()) != nil {

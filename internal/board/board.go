@@ -21,6 +21,7 @@ import (
 	"unicode/utf8"
 
 	"belay/internal/git"
+	"belay/internal/printable"
 	"belay/internal/store"
 )
 
@@ -113,7 +114,7 @@ type writer struct {
 }
 
 func (b *Board) write(ctx context.Context, name string, change func(writer) error) error {
-	if name != strings.Join(strings.Fields(name), " ") || utf8.RuneCountInString(name) > longestLine {
+	if name != printable.OneLine(name) || utf8.RuneCountInString(name) > longestLine {
 		return badInput("a name is one line of at most %d characters", longestLine)
 	}
 	db, err := b.open(ctx)
@@ -158,5 +159,5 @@ func line(what, text string) (string, error) {
 	if utf8.RuneCountInString(text) > longestLine {
 		return "", badInput("a %s has at most %d characters", what, longestLine)
 	}
-	return strings.Join(strings.Fields(text), " "), nil
+	return printable.OneLine(text), nil
 }

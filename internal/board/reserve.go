@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"belay/internal/disk"
 	"belay/internal/store"
 	"belay/internal/worktree"
 )
@@ -78,11 +79,11 @@ func (b *Board) fromTop(name string) (_ string, inside bool) {
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(b.workspace, name)
 	}
-	name, err := filepath.Rel(b.place().top, name)
-	if err != nil || !filepath.IsLocal(name) {
+	name, inside := disk.Within(b.place().top, name)
+	if !inside {
 		return "", false
 	}
-	if parts := strings.Split(filepath.ToSlash(name), "/"); parts[0] == worktree.Folder && len(parts) > 1 {
+	if parts := strings.Split(name, "/"); parts[0] == worktree.Folder && len(parts) > 1 {
 		return cmp.Or(path.Join(parts[2:]...), "."), true
 	}
 	return filepath.ToSlash(name), true

@@ -14,6 +14,7 @@ import (
 
 	"belay/internal/app"
 	"belay/internal/model"
+	"belay/internal/printable"
 	"belay/internal/route"
 )
 
@@ -98,7 +99,7 @@ func (c *cli) modelHealth() *cobra.Command {
 		err = printList(c, *asJSON, checkups, "", func(found route.Checkup) []string {
 			switch {
 			case found.Problem != "":
-				return []string{"broken", found.Name, found.Model, strings.Join(strings.Fields(found.Problem), " ")}
+				return []string{"broken", found.Name, found.Model, printable.OneLine(found.Problem)}
 			case found.Unchecked != "":
 				return []string{"unsure", found.Name, found.Model, found.Unchecked}
 			}

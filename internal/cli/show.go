@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/internal/plainjson"
 	"belay/internal/tui"
 )
 
@@ -17,10 +17,7 @@ func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false,
 
 // printJSON writes one value for scripts.
 func printJSON[T any](c *cli, value T) error {
-	encoder := json.NewEncoder(c.rawOut)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return plainjson.Encoder(c.rawOut, "  ").Encode(value)
 }
 
 // printList writes a listing as a JSON array or as a table with a row for each

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"belay/internal/printable"
 )
 
 // A Script is every part of one command line.
@@ -119,11 +121,7 @@ func (c Call) String() string {
 	for _, word := range c.Words[:min(len(c.Words), longest)] {
 		texts = append(texts, word.Text)
 	}
-	text := []rune(strings.Join(strings.Fields(strings.Join(texts, " ")), " "))
-	if len(text) > longest {
-		return string(text[:longest]) + "…"
-	}
-	return string(text)
+	return printable.Cut(printable.OneLine(strings.Join(texts, " ")), longest)
 }
 
 // IsOption reports whether arg is one of these letters or long options, bundled

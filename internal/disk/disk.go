@@ -101,20 +101,17 @@ func Update(path string, change func(old []byte) ([]byte, error)) error {
 	if err := os.MkdirAll(filepath.Dir(path), DirMode); err != nil {
 		return err
 	}
-	lock := folderLock(filepath.Dir(path))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	old, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	data, err := change(old)
-	if err != nil {
-		return err
-	}
-	return WriteFile(path, data)
+	return Locked(filepath.Dir(path), func() error {
+		old, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		data, err := change(old)
+		if err != nil {
+			return err
+		}
+		return WriteFile(path, data)
+	})
 }
 
 // folderLock locks the folder itself where the system can, which leaves no

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"fmt"
 	"os"
 	"strings"
 
@@ -20,4 +21,25 @@ func Text(data []byte) string {
 func ReadText(path string) (string, error) {
 	data, err := os.ReadFile(path)
 	return Text(data), err
+}
+
+// ReadBounded is [ReadText] for a file that someone else may have put there.
+func ReadBounded(path string, limit int64) (string, error) {
+	data, err := ReadRegular(path, limit)
+	return Text(data), err
+}
+
+// ReadRegular refuses anything but a regular file of at most limit bytes, and
+// so never blocks on a pipe.
+func ReadRegular(path string, limit int64) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s is larger than %d KB", path, limit>>10)
+	}
+	return os.ReadFile(path)
 }

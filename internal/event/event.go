@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"belay/internal/plainjson"
 )
 
 // A Kind names a type of event in JSON.
@@ -109,7 +111,5 @@ func Mask(b Body, mask Masker) Body {
 
 // Write writes e as one line of JSON, the form of logs and of `run --json`.
 func Write(w io.Writer, e Event) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(e)
+	return plainjson.Encoder(w, "").Encode(e)
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"belay/internal/printable"
 )
 
 // respell gives each key the spelling of T's tag for it, so that Name, name,
@@ -53,6 +55,6 @@ func (l *Line) UnmarshalYAML(node *yaml.Node) error {
 	} else if err := node.Decode(&text); err != nil {
 		return err
 	}
-	*l = Line(strings.Join(strings.Fields(text), " "))
+	*l = Line(printable.OneLine(text))
 	return nil
 }

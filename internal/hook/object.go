@@ -6,6 +6,8 @@ import (
 	"maps"
 	"strconv"
 	"strings"
+
+	"belay/internal/plainjson"
 )
 
 // An object is JSON whose members are passed on unread.
@@ -20,8 +22,6 @@ func parseObject(data json.RawMessage) object {
 	return o
 }
 
-func (o object) encode() json.RawMessage { return encode(o) }
-
 // encode leaves <, > and & as they are, since some scripts search the raw text for them.
 func encode[T any](value T) json.RawMessage {
 	var data bytes.Buffer
@@ -33,7 +33,7 @@ func encode[T any](value T) json.RawMessage {
 
 func (o object) with(key, value string) object {
 	o = maps.Clone(o)
-	o[key] = encode(value)
+	o[key] = plainjson.Raw(value)
 	return o
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"belay/internal/disk"
 	"belay/internal/event"
+	"belay/internal/plainjson"
 	"belay/internal/proc"
 )
 
@@ -37,7 +38,7 @@ func (c command) timeout(e Event) time.Duration {
 func (s *Set) spec(c command, in Input) proc.Spec {
 	spec := proc.Spec{
 		Argv: s.Script(c.Command), Dir: s.Root, Env: proc.Env{"CLAUDE_PROJECT_DIR=" + s.Root},
-		Stdin: bytes.NewReader(append(encode(in), '\n')),
+		Stdin: bytes.NewReader(append(plainjson.Raw(in), '\n')),
 	}
 	if c.Args != nil {
 		spec.Argv = append([]string{c.Command}, c.Args...)

@@ -15,6 +15,12 @@ func IsName(name string) bool {
 	return last != "" && last[0] > '9' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
 }
 
+// IsLoopback reports whether a host, without a port, can only be this machine.
+func IsLoopback(host string) bool {
+	ip, _ := netip.ParseAddr(host)
+	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
 // reserved lists what netip counts as global although it is not on the internet.
 var reserved = sync.OnceValue(func() (prefixes []netip.Prefix) {
 	for _, prefix := range []string{

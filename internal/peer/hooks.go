@@ -13,6 +13,7 @@ import (
 
 	"belay/internal/disk"
 	"belay/internal/hook"
+	"belay/internal/plainjson"
 )
 
 const (
@@ -54,9 +55,9 @@ type entry struct {
 func (h Hook) entry(n Name, program string) json.RawMessage {
 	quoted, _ := syntax.Quote(program, syntax.LangBash) // only a NUL fails, and no path has one
 	if n == Copilot {
-		return encode(entry{Type: "command", Bash: quoted + h.ending(n), TimeoutSec: h.Seconds}, "")
+		return plainjson.Text(entry{Type: "command", Bash: quoted + h.ending(n), TimeoutSec: h.Seconds}, "")
 	}
-	return encode(entry{Hooks: []entry{{Type: "command", Command: quoted + h.ending(n), Timeout: h.Seconds}}}, "")
+	return plainjson.Text(entry{Hooks: []entry{{Type: "command", Command: quoted + h.ending(n), Timeout: h.Seconds}}}, "")
 }
 
 // runs reports whether e has a command with that ending, and whether it has nothing else.
@@ -119,7 +120,7 @@ func (s *Setup) AddHooks(a Agent, hooks ...Hook) {
 		}
 	}
 	if ours {
-		s.Write(a.HookFile, string(encode(file, "  ")), "belay's hooks")
+		s.Write(a.HookFile, string(plainjson.Text(file, "  ")), "belay's hooks")
 	}
 	if ours && a.Name == Claude {
 		s.Write(a.manifest(), pluginManifest, "the plugin that holds them")
@@ -156,7 +157,7 @@ func (s *Setup) removeHooks(a Agent, hooks []Hook) bool {
 			s.Note(Manual, a.HookFile, "its %s hook was added by hand; remove it yourself", key)
 		}
 	}
-	rest := string(encode(file, "  "))
+	rest := string(plainjson.Text(file, "  "))
 	switch {
 	case removed && len(file.Hooks) > 0:
 		s.Write(a.HookFile, rest, "the hooks that remain")

@@ -1,13 +1,14 @@
 package peer
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
 
 	"belay/internal/hook"
+	"belay/internal/plainjson"
+	"belay/internal/printable"
 )
 
 // ContextLimit is the most bytes of context that every agent takes whole from a
@@ -52,7 +53,7 @@ func copilotCall(tool string, arguments json.RawMessage) (string, json.RawMessag
 			members[to] = value
 		}
 	}
-	return name, encode(members, "")
+	return name, plainjson.Text(members, "")
 }
 
 // Reply returns what a hook prints for the agent to act on answer, which may be
@@ -71,13 +72,13 @@ func (n Name) Reply(answer hook.Specific) ([]byte, error) {
 	case answer.AdditionalContext == "" && answer.Permission == "":
 		return nil, nil
 	case n == Copilot:
-		return encode(struct {
+		return plainjson.Text(struct {
 			Context    string          `json:"additionalContext,omitempty"`
 			Permission hook.Permission `json:"permissionDecision,omitempty"`
 			Reason     string          `json:"permissionDecisionReason,omitempty"`
 		}{answer.AdditionalContext, answer.Permission, answer.PermissionReason}, ""), nil
 	}
-	return encode(hook.Output{Specific: answer}, ""), nil
+	return plainjson.Text(hook.Output{Specific: answer}, ""), nil
 }
 
 // Object returns what a hook prints to block what the agent is doing at an
@@ -88,24 +89,14 @@ func (n Name) Object(e hook.Event, reason, advice string) []byte {
 	case reason == "" && advice == "":
 		return nil
 	case reason != "" && e == hook.Stop:
-		return encode(hook.Output{Decision: "block", Reason: reason}, "")
+		return plainjson.Text(hook.Output{Decision: "block", Reason: reason}, "")
 	case reason != "" && e == hook.PreToolUse:
 		answer.Permission, answer.PermissionReason = hook.Deny, reason
 	case e == hook.PostToolUse || e == hook.PreToolUse && n == Claude:
-		text := strings.TrimSpace(reason + "\n" + advice)
-		answer.AdditionalContext = strings.ToValidUTF8(text[:min(len(text), ContextLimit)], "")
+		answer.AdditionalContext = printable.Head(strings.TrimSpace(reason+"\n"+advice), ContextLimit)
 	case n != Copilot:
-		return encode(hook.Output{SystemMessage: advice}, "")
+		return plainjson.Text(hook.Output{SystemMessage: advice}, "")
 	}
 	reply, _ := n.Reply(answer) // the context is within the limit
 	return reply
-}
-
-func encode[T any](value T, indent string) []byte {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	_ = encoder.Encode(value) // every raw member has been parsed before
-	return data.Bytes()
 }

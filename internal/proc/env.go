@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"belay/internal/disk"
 )
 
 // Env is an environment as NAME=value entries. A later entry wins, and a bare
@@ -57,8 +59,8 @@ func (e Env) avoiding(folders []string) Env {
 	}
 	inside := func(path string) bool {
 		return slices.ContainsFunc(bases, func(base string) bool {
-			rel, err := filepath.Rel(base, path)
-			return err == nil && filepath.IsLocal(rel)
+			_, inside := disk.Within(base, path)
+			return inside
 		})
 	}
 	dirs := slices.DeleteFunc(filepath.SplitList(e.Get("PATH")), func(dir string) bool {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"belay/internal/disk"
+	"belay/internal/printable"
 	"belay/internal/proc"
 	"belay/internal/workspace"
 )
@@ -91,10 +92,7 @@ func (p *Project) Choices() string {
 	for _, pkg := range p.Packages {
 		dirs = append(dirs, pkg.Dir)
 	}
-	if dirs = slices.Compact(dirs); len(dirs) > most {
-		dirs = append(dirs[:most], fmt.Sprintf("and %d more", len(dirs)-most))
-	}
-	return strings.Join(dirs, ", ")
+	return strings.Join(printable.First(slices.Compact(dirs), most), ", ")
 }
 
 // Owners returns the packages that a resolved path belongs to: the nearest of

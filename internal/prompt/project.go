@@ -13,6 +13,7 @@ import (
 	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/git"
+	"belay/internal/printable"
 	"belay/internal/secret"
 	"belay/internal/workspace"
 )
@@ -111,7 +112,7 @@ func Instructions(ws *workspace.Workspace, dir string) (event.Context, error) {
 		body := strings.TrimSpace(disk.Text(data))
 		if len(body) > maxInstructionBytes {
 			err = fmt.Errorf("%s has %d bytes; the model is given only the first %d, so split or shorten it", name, len(body), maxInstructionBytes)
-			body = strings.ToValidUTF8(body[:maxInstructionBytes], "")
+			body = printable.Head(body, maxInstructionBytes)
 		}
 		return event.Context{Source: "instructions from " + name, Text: body, Pinned: true}, err
 	}

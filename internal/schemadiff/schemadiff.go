@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"belay/internal/disk"
+	"belay/internal/printable"
 )
 
 const (
@@ -293,13 +294,7 @@ func (r *report) compare(was, is *definition) {
 }
 
 // brief keeps a type or rule short enough to read.
-func brief(text string) string {
-	const most = 80
-	if runes := []rune(text[:min(len(text), 4*most+4)]); len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return text
-}
+func brief(text string) string { return printable.Cut(text, 80) }
 
 // without returns the values that others lacks.
 func without(values, others []string) []string {

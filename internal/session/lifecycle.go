@@ -40,10 +40,7 @@ type lifecycleLine struct {
 
 // OpenLifecycle appends to the lifecycle log in dir.
 func OpenLifecycle(dir string) (*Lifecycle, error) {
-	if err := os.MkdirAll(dir, disk.DirMode); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(filepath.Join(dir, "lifecycle.jsonl"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, disk.FileMode)
+	file, err := disk.OpenLog(filepath.Join(dir, "lifecycle.jsonl"))
 	return &Lifecycle{file: file}, err
 }
 

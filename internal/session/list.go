@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"belay/internal/event"
+	"belay/internal/printable"
 )
 
 // A Summary is a session as a listing shows it.
@@ -104,21 +105,8 @@ func (stores Stores) Find(name string) (Summary, error) {
 	return found[0], nil
 }
 
-// Excerpt returns the start of text on one line, in at most limit characters.
-func Excerpt(text string, limit int) string {
-	var line []rune
-	for word := range strings.FieldsSeq(text) {
-		if len(line) > 0 {
-			line = append(line, ' ')
-		}
-		for _, r := range word {
-			if line = append(line, r); len(line) > limit {
-				return string(line[:limit-1]) + "…"
-			}
-		}
-	}
-	return string(line)
-}
-
 // Find is [Stores.Find] within one project.
 func (st Store) Find(name string) (Summary, error) { return Stores{st}.Find(name) }
+
+// Excerpt is [printable.Excerpt].
+func Excerpt(text string, limit int) string { return printable.Excerpt(text, limit) }

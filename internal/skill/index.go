@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"belay/internal/printable"
 )
 
 // indexBudget is the most bytes that the list of skills adds to a request.
@@ -40,7 +42,7 @@ func index(skills []Skill, width int) string {
 		}
 		summary := s.Summary()
 		if len(summary) > width {
-			summary = strings.ToValidUTF8(summary[:width], "") + "…"
+			summary = printable.Head(summary, width) + "…"
 		}
 		text.WriteString(": " + summary)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -34,10 +33,7 @@ type line struct {
 type fileExporter struct{ file *os.File }
 
 func openFile(path string) (fileExporter, error) {
-	if err := os.MkdirAll(filepath.Dir(path), disk.DirMode); err != nil {
-		return fileExporter{}, err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, disk.FileMode)
+	file, err := disk.OpenLog(path)
 	return fileExporter{file}, err
 }
 

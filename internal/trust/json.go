@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"belay/internal/plainjson"
 )
 
 // JSONItem returns the item for a value in a settings file. Every object in it
@@ -20,14 +22,10 @@ func JSONItem(name string, value, shown json.RawMessage) Item {
 func normal(data json.RawMessage) (tree any, text string) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if decoder.Decode(&tree) != nil || encoder.Encode(tree) != nil {
+	if decoder.Decode(&tree) != nil {
 		return nil, string(data)
 	}
-	return tree, out.String()
+	return tree, string(plainjson.Text(tree, "  "))
 }
 
 func commandsIn(tree any) (commands []string) {

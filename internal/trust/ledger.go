@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"belay/internal/git"
+	"belay/internal/printable"
 )
 
 // A Ledger answers for one workspace. It reads the store when first asked,
@@ -106,9 +107,7 @@ func (l *Ledger) Notice() string {
 			names[i] = fmt.Sprintf("%s (%s)", name, l.withheld[name])
 		}
 	}
-	if len(names) > most {
-		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
-	}
+	names = printable.First(names, most)
 	return fmt.Sprintf("%s; withheld: %s. Review with 'belay trust', or pass --trust for one run", cause, strings.Join(names, ", "))
 }
 

@@ -8,12 +8,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"runtime"
 	"strings"
 
 	"golang.org/x/mod/semver"
+
+	"belay/internal/hosts"
 )
 
 const (
@@ -86,8 +87,7 @@ func (f Feed) get(ctx context.Context, name string) (io.ReadCloser, error) {
 type secureOnly struct{ http.RoundTripper }
 
 func (t secureOnly) RoundTrip(req *http.Request) (*http.Response, error) {
-	ip, _ := netip.ParseAddr(req.URL.Hostname())
-	if req.URL.Scheme != "https" && !ip.IsLoopback() && req.URL.Hostname() != "localhost" {
+	if req.URL.Scheme != "https" && !hosts.IsLoopback(req.URL.Hostname()) {
 		return nil, errors.New("a release feed must use https")
 	}
 	return t.RoundTripper.RoundTrip(req)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"os"
+
+	"belay/internal/disk"
 )
 
 // Borrow lends the workspace within a new checkout of a commit, with the copy
@@ -13,7 +15,7 @@ func (r *Repo) Borrow(ctx context.Context, name, commit string, use func(dir str
 	path, lasting := r.path("borrowed-"+name), context.WithoutCancel(ctx)
 	discard := func() error {
 		// Twice forced, since git keeps a worktree locked while it adds it.
-		if _, err := r.git(r.main).Run(lasting, "worktree", "remove", "--force", "--force", path); err != nil && exists(path) {
+		if _, err := r.git(r.main).Run(lasting, "worktree", "remove", "--force", "--force", path); err != nil && disk.Exists(path) {
 			return os.RemoveAll(path)
 		}
 		return nil

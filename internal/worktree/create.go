@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"belay/internal/disk"
 )
 
 // Create makes a worktree with the next ID, on a new branch that starts at from, or at HEAD.
@@ -58,7 +60,7 @@ func (r *Repo) register(ctx context.Context, e *Entry) error {
 
 // copyListed copies what the copy list names, and a new worktree lacks, from the workspace.
 func (r *Repo) copyListed(tree string) error {
-	if len(r.options.Copy) == 0 || !exists(r.WorkspaceIn(tree)) {
+	if len(r.options.Copy) == 0 || !disk.Exists(r.WorkspaceIn(tree)) {
 		return nil
 	}
 	return between(r.options.Dir, r.WorkspaceIn(tree), func(from, to *os.Root) error {

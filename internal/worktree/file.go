@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -78,7 +77,7 @@ func (f file) put(root *os.Root, name string) error {
 	case f.absent():
 		return root.Remove(name)
 	case f.isLink():
-		temp := path.Join(path.Dir(name), disk.TempPrefix+rand.Text()[:10])
+		temp := path.Join(path.Dir(name), disk.TempName())
 		if err := f.create(root, temp); err != nil {
 			return err
 		}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"belay/internal/disk"
 )
 
 const isolatedPrefix = "isolated-"
@@ -49,7 +51,7 @@ func (r *Repo) lookUp(name string) (*Isolated, error) {
 		return w, fmt.Errorf("%s: %w", w.Path, ErrNotFound)
 	case err != nil:
 		return nil, err
-	case !w.Merged && !exists(w.Path):
+	case !w.Merged && !disk.Exists(w.Path):
 		return w, fmt.Errorf("%s was removed before it was merged: %w", w.Path, ErrNotFound)
 	case !w.Merged && w.Parent != r.top:
 		return nil, fmt.Errorf("%s belongs to %s", w.Path, w.Parent)
@@ -97,7 +99,7 @@ func (w *Isolated) build(ctx context.Context) error {
 	if _, err := r.git(w.Path).Run(ctx, "read-tree", "--reset", "-u", base); err != nil {
 		return err
 	}
-	if !exists(w.Dir) {
+	if !disk.Exists(w.Dir) {
 		return fmt.Errorf("git sees no file in %s", r.options.Dir)
 	}
 	if err := r.copyListed(w.Path); err != nil {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"belay/internal/disk"
 	"belay/internal/proc"
 )
 
@@ -95,7 +96,7 @@ func TestEveryKindOfChangeComesBack(t *testing.T) {
 			t.Fatalf("told %q, %v", told, err)
 		}
 	}
-	if got := r.files(r.top); got != want || r.gitState() != state || exists(w.Path) {
+	if got := r.files(r.top); got != want || r.gitState() != state || disk.Exists(w.Path) {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 	if _, err := r.Reopen("child"); !errors.Is(err, ErrNotFound) {

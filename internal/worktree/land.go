@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"belay/internal/git"
+	"belay/internal/printable"
 	"belay/internal/proc"
 )
 
@@ -157,10 +158,4 @@ func uncommitted(status git.Status) string {
 }
 
 // some names the first few paths.
-func some(paths []string) string {
-	const most = 5
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
-	}
-	return strings.Join(paths, ", ")
-}
+func some(paths []string) string { return printable.Some(paths, 5) }

@@ -63,7 +63,7 @@ func CheckSlug(slug string) error {
 
 func (r *Repo) describe(e Entry) Worktree {
 	name := fmt.Sprintf("%03d-%s", e.ID, e.Slug)
-	w := Worktree{Entry: e, Name: name, Branch: branchPrefix + name, Path: r.path(name), Missing: !exists(r.path(name))}
+	w := Worktree{Entry: e, Name: name, Branch: branchPrefix + name, Path: r.path(name), Missing: !disk.Exists(r.path(name))}
 	if found, _ := git.Discover(w.Path); found.Root == w.Path {
 		w.On = found.Branch()
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"belay/internal/disk"
 )
 
 // A KeptError says why a worktree was not removed.
@@ -97,7 +99,7 @@ func (r *Repo) dismantle(ctx context.Context, w Worktree, discard bool) (err err
 func (r *Repo) check(ctx context.Context, w Worktree, t target, pushed string) error {
 	var work []string
 	tips := []string{r.resolve(ctx, "refs/heads/"+w.Branch), pushed}
-	if exists(w.Path) {
+	if disk.Exists(w.Path) {
 		if err := checkTree(w.Path); err != nil {
 			return err
 		}

@@ -97,7 +97,7 @@ func (r *Repo) add(ctx context.Context, args ...string) error {
 	if info, err := os.Lstat(folder); err != nil || !info.IsDir() {
 		return fmt.Errorf("%s is a link or a file; move it away", folder)
 	}
-	if ignore := r.path(".gitignore"); !exists(ignore) {
+	if ignore := r.path(".gitignore"); !disk.Exists(ignore) {
 		if err := os.WriteFile(ignore, []byte("*\n"), 0o666); err != nil {
 			return err
 		}
@@ -112,7 +112,7 @@ func (r *Repo) remove(ctx context.Context, path string, force bool) error {
 	if force {
 		args = append(args, "--force")
 	}
-	if _, err := r.git(r.main).Run(ctx, args...); err != nil && exists(path) {
+	if _, err := r.git(r.main).Run(ctx, args...); err != nil && disk.Exists(path) {
 		return err
 	}
 	return nil
@@ -124,9 +124,4 @@ func checkTree(path string) error {
 		return fmt.Errorf("%s is no longer a git worktree", path)
 	}
 	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"net"
 	"slices"
+
+	"belay/internal/plainjson"
 )
 
 // A Body is a JSON request held as pieces, most of them the remembered bytes
@@ -94,9 +96,7 @@ func (b *Body) open() io.ReadCloser {
 // type must be one that always encodes, and its raw parts valid.
 func JSON[T any](value T) []byte {
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	if err := plainjson.Encoder(&out, "").Encode(value); err != nil {
 		panic(err)
 	}
 	return out.Bytes()[:out.Len()-1]

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"belay/internal/model"
+	"belay/internal/printable"
 )
 
 const (
@@ -31,11 +32,7 @@ func presentable(err error, endpoint model.Endpoint) *model.Error {
 		}
 	}
 	words := strings.FieldsFunc(failed.Detail, func(c rune) bool { return c == ' ' || !unicode.IsPrint(c) })
-	line := []rune(strings.Join(words, " "))
-	if len(line) > maxDetail {
-		line = append(line[:maxDetail], '…')
-	}
-	failed.Detail = string(line)
+	failed.Detail = printable.Cut(strings.Join(words, " "), maxDetail)
 	return failed
 }
 

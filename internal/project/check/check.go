@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"belay/internal/disk"
 	"belay/internal/proc"
 	"belay/internal/project"
 )
@@ -111,10 +112,8 @@ func (c Command) locate(file string) string {
 		return ""
 	}
 	if filepath.IsAbs(file) {
-		if relative, err := filepath.Rel(c.place.Root, file); err == nil && filepath.IsLocal(relative) {
-			file = relative
-		}
-		return filepath.ToSlash(file)
+		file, _ = disk.Within(c.place.Root, file)
+		return file
 	}
 	// Cargo names files from its workspace's root, which may lie above the package.
 	file = filepath.ToSlash(file)

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/printable"
 	"belay/internal/proc"
 	"belay/internal/tool"
 	"belay/internal/tool/shell"
@@ -128,7 +129,7 @@ func (m *matches) Write(p []byte) (int, error) {
 			each.Lines = each.Lines[:strings.LastIndexByte(each.Lines[:longest], '\n')+1] + "…"
 		}
 		if m.total++; m.total <= mostKept {
-			each.Lines = strings.Join(strings.Fields(each.Lines), " ")
+			each.Lines = printable.OneLine(each.Lines)
 			m.kept = append(m.kept, each)
 		}
 	}

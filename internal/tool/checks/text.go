@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"belay/internal/printable"
 )
 
 // label names a run by its tool and, in a monorepo, its folder.
@@ -27,8 +29,8 @@ func (r Runner) remarks(run ran, raw bool, room int) string {
 		if outcome.Output == "" {
 			outcome.Output = r.Masker.Mask(ansi.Strip(run.Report))
 		}
-		if over := len(outcome.Output) - room; over > 0 {
-			outcome.Output = "…" + strings.ToValidUTF8(outcome.Output[over:], "")
+		if len(outcome.Output) > room {
+			outcome.Output = "…" + printable.Tail(outcome.Output, room)
 		}
 	}
 	if raw && outcome.Failed() && outcome.Notes == nil && r.ReadOnly() {
@@ -42,7 +44,7 @@ func (r Runner) remarks(run ran, raw bool, room int) string {
 func (r Runner) clip(text string, most int) string {
 	text = r.Masker.Mask(ansi.Strip(text))
 	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "…"
+		text = printable.Head(text, most) + "…"
 	}
 	return strings.Join(strings.FieldsFunc(text, func(c rune) bool { return c == '\n' || c == '\r' }), "\n    ")
 }

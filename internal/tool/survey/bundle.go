@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"belay/internal/disk"
+	"belay/internal/printable"
 	"belay/internal/project"
 	"belay/internal/tool"
 	"belay/internal/workspace"
@@ -106,7 +107,7 @@ func (t tools) fill(b *bundle, files []string) {
 			b.Files, room = append(b.Files, bundledFile{file, text}), room-len(text)
 		}
 	}
-	b.Omitted = first(b.Omitted, 100)
+	b.Omitted = printable.First(b.Omitted, 100)
 }
 
 func (t tools) text(file string, room int) (string, error) {

@@ -3,13 +3,13 @@ package survey
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"belay/internal/plainjson"
 	"belay/internal/session"
 	"belay/internal/tool"
 )
@@ -61,12 +61,7 @@ func encode(doc document, extension string) string {
 	if extension == ".md" {
 		return fmt.Sprintf("<!-- belay format %d -->\n%s", format, doc.markdown())
 	}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(doc) // plain structs always encode
-	return out.String()
+	return string(plainjson.Text(doc, "  "))
 }
 
 // markdown gathers the sections that have content.

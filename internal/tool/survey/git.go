@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"belay/internal/git"
+	"belay/internal/printable"
 	"belay/internal/secret"
 	"belay/internal/workspace"
 )
@@ -96,7 +97,7 @@ func (s gitState) String() string {
 	for _, c := range s.Changes {
 		changes = append(changes, c.Status+" "+c.Path)
 	}
-	return paragraph(s.headline(), paragraph(first(changes, 200)...), s.Stat)
+	return paragraph(s.headline(), paragraph(printable.First(changes, 200)...), s.Stat)
 }
 
 func (s gitState) paths() (paths []string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"belay/internal/printable"
 	"belay/internal/project"
 	"belay/internal/project/repomap"
 	"belay/internal/tool"
@@ -36,7 +37,7 @@ func (t tools) handbook(ctx context.Context, _ tool.Call, _ struct{}) (tool.Resu
 	return tool.Result{Text: doc.String()}, err
 }
 
-func list(items []string) string { return strings.Join(first(items, 30), ", ") }
+func list(items []string) string { return strings.Join(printable.First(items, 30), ", ") }
 
 // matching returns the files that fit a glob of lower-case names, in any letter case.
 func matching(p *project.Project, glob string) (files []string) {
@@ -80,7 +81,7 @@ func pipelineCommands(p *project.Project, pipelines []string) (commands []string
 			}
 		}
 	}
-	return first(commands, 20)
+	return printable.First(commands, 20)
 }
 
 func testFolders(p *project.Project) (folders []string) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/printable"
 	"belay/internal/project"
 	"belay/internal/tool"
 	"belay/internal/tool/checks"
@@ -44,7 +45,7 @@ func describePackages(p *project.Project, packages []project.Package, detailed b
 	}
 	var lines []string
 	for i, pkg := range packages {
-		lines = append(lines, strings.Join(strings.Fields(fmt.Sprintf("Package %s %s (%s, %s)", pkg.Dir, pkg.Name, pkg.Ecosystem, pkg.Manager)), " "))
+		lines = append(lines, printable.OneLine(fmt.Sprintf("Package %s %s (%s, %s)", pkg.Dir, pkg.Name, pkg.Ecosystem, pkg.Manager)))
 		if pkg.Problem != nil {
 			lines = append(lines, "  "+pkg.Problem.Error())
 		}
@@ -69,17 +70,9 @@ func manifestDetails(pkg project.Package) (lines []string) {
 		lines = append(lines, fmt.Sprintf("  script %s: %s", name, pkg.Scripts[name]))
 	}
 	if len(pkg.Dependencies) > 0 {
-		lines = append(lines, "  dependencies: "+strings.Join(first(pkg.Dependencies, 60), " "))
+		lines = append(lines, "  dependencies: "+strings.Join(printable.First(pkg.Dependencies, 60), " "))
 	}
 	return lines
-}
-
-// first returns the first n items, and a count of the rest.
-func first(items []string, n int) []string {
-	if len(items) <= n {
-		return items
-	}
-	return append(items[:n:n], fmt.Sprintf("and %d more", len(items)-n))
 }
 
 // layout counts the files in each top folder, and one level down in a folder that holds most of them.
@@ -101,5 +94,5 @@ func layout(p *project.Project) []string {
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		folders = append(folders, fmt.Sprintf("%s/ (%d)", name, counts[name]))
 	}
-	return first(folders, 60)
+	return printable.First(folders, 60)
 }

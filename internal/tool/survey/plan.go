@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/printable"
 	"belay/internal/project"
 	"belay/internal/project/check"
 	"belay/internal/tool"
@@ -53,7 +54,7 @@ func (t tools) plan(ctx context.Context, _ tool.Call, args planArgs) (tool.Resul
 	if steps == nil {
 		numbered = []string{"No build, lint or test command is known for these files. Review the diff, and see repo_handbook for what CI runs."}
 	}
-	return tool.Textf("%s", paragraph(slices.Concat(lines, first(numbered, 60), cautions(changed))...)), nil
+	return tool.Textf("%s", paragraph(slices.Concat(lines, printable.First(numbered, 60), cautions(changed))...)), nil
 }
 
 func stepsFor(place check.Place, changed []string) (steps []step) {

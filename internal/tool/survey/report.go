@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"belay/internal/event"
+	"belay/internal/printable"
 	"belay/internal/project"
 	"belay/internal/project/check"
 	"belay/internal/tool"
@@ -172,7 +173,7 @@ func (r report) markdown() string {
 		lines = append(lines, fmt.Sprintf("[%s] %s\n  %s", c.Outcome, c.Command, c.Detail))
 	}
 	doc.fenced("Checks that the session ran", lines...)
-	doc.fenced("Recommended, and not run on the code as it stands", first(r.NotRun, 60)...)
+	doc.fenced("Recommended, and not run on the code as it stands", printable.First(r.NotRun, 60)...)
 	doc.fenced("Stated by the model, and not confirmed", r.Claims...)
 	doc.fenced("Git", r.Git.String())
 	doc.section("Notes", r.Notes)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"belay/internal/printable"
 	"belay/internal/secret"
 )
 
@@ -36,7 +37,7 @@ func (f *Finder) Miss(quote string) error {
 	first, last := max(0, start-1), min(len(lines), start+len(quoted)+1)
 	excerpt := strings.Join(lines[first:last], "\n")
 	return fmt.Errorf("the text was not found; copy it exactly, with its indentation. The nearest is lines %d-%d:\n%s",
-		first+1, last, strings.ToValidUTF8(excerpt[:min(len(excerpt), maxBytes)], ""))
+		first+1, last, printable.Head(excerpt, maxBytes))
 }
 
 // nearest returns where quoted fits lines best. Each line votes, by the words
