@@ -16,13 +16,6 @@ const (
 	turnEnded  = `"stopReason":"end_turn"`
 )
 
-func (b *bench) holds(name, want string) {
-	b.t.Helper()
-	if got := b.read(name); got != want {
-		b.t.Errorf("%s holds %q, not %q", name, got, want)
-	}
-}
-
 func TestEditorApprovesAnEditAndUndoesIt(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, `call todo_write {"todos":[{"content":"Count","status":"in_progress"}]}`+"\nthink musing\n"+editScript)

@@ -18,41 +18,6 @@ import (
 	"belay/internal/testkit"
 )
 
-// A bench is a workspace and a scripted model, for tests that a script cannot express.
-type bench struct {
-	t     testing.TB
-	dir   string
-	env   []string
-	model *testkit.Model
-}
-
-func newBench(t testing.TB, script string) *bench {
-	model, err := testkit.NewModel(script)
-	must(t, err)
-	t.Cleanup(func() { must(t, model.Close()) })
-	return &bench{t, t.TempDir(), append(isolated(t), model.Env()...), model}
-}
-
-func (b *bench) belay(args ...string) *exec.Cmd {
-	cmd := exec.Command("belay", args...)
-	cmd.Dir, cmd.Env = b.dir, b.env
-	return cmd
-}
-
-func (b *bench) run(args ...string) string {
-	b.t.Helper()
-	output, err := b.belay(args...).CombinedOutput()
-	if err != nil {
-		b.t.Fatalf("belay %s: %v\n%s", strings.Join(args, " "), err, output)
-	}
-	return string(output)
-}
-
-func (b *bench) lastRequest() testkit.Request {
-	requests := b.model.Requests()
-	return requests[len(requests)-1]
-}
-
 // The scripted model refuses an invalid history, so a resume that succeeds has sent a valid one.
 func TestKillAtAnyMomentLosesNoFinishedStep(t *testing.T) {
 	script := "when resumed after a kill\nsay ok\nwhen the long task\n"

@@ -140,12 +140,6 @@ func (c runnerCase) bench(t *testing.T) *bench {
 	return b
 }
 
-func (b *bench) configure(settings string) {
-	home := b.t.TempDir()
-	must(b.t, os.WriteFile(filepath.Join(home, "config.json"), []byte(settings), 0o600))
-	b.env = append(b.env, "BELAY_HOME="+home)
-}
-
 // install lends the machine's toolchains, and returns a PATH that has the programs. It skips the test if one is missing.
 func (c runnerCase) install(b *bench) string {
 	bin := filepath.Join(os.Getenv("BELAY_TEST_NODE_MODULES"), ".bin")

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -60,23 +59,6 @@ func (b *bench) onScreen(cmd *exec.Cmd, width, height int) *screen {
 		_, _ = s.pty.Close(), s.emulator.InputPipe().(io.Closer).Close()
 	})
 	return s
-}
-
-func (b *bench) write(name, text string) {
-	must(b.t, os.MkdirAll(filepath.Dir(filepath.Join(b.dir, name)), 0o700))
-	must(b.t, os.WriteFile(filepath.Join(b.dir, name), []byte(text), 0o700))
-}
-
-func (b *bench) read(name string) string {
-	data, _ := os.ReadFile(filepath.Join(b.dir, name))
-	return string(data)
-}
-
-func (b *bench) sent(text string) {
-	b.t.Helper()
-	if history := b.lastRequest().Transcript(); !strings.Contains(history, text) {
-		b.t.Errorf("the model was not sent %q:\n%s", text, history)
-	}
 }
 
 func (s *screen) Write(p []byte) (int, error) {

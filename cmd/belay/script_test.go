@@ -99,13 +99,6 @@ func isolated(t testing.TB) []string {
 	return env
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func startModel(ts *testscript.TestScript, _ bool, args []string) {
 	out := ts.Getenv("OUT")
 	kept := filepath.Join(out, filepath.Base(args[0])+".script")

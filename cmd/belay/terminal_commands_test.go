@@ -177,12 +177,3 @@ func TestSlashRunsAServersPrompt(t *testing.T) {
 	s.press("/mcp__k")
 	s.await("❯ /mcp__kit__greet")
 }
-
-func (b *bench) gitEach(commands ...string) {
-	for _, args := range commands {
-		git := b.belay()
-		git.Args = append([]string{"git"}, strings.Fields(args)...)
-		git.Path, _ = proc.Env(b.env).LookPath("git")
-		must(b.t, git.Run())
-	}
-}

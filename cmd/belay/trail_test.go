@@ -17,25 +17,17 @@ import (
 
 // A trailClone is a work tree with an effort file. All that have one environment share a log.
 type trailClone struct {
-	t      testing.TB
-	dir    string
-	env    []string
+	*bench
 	effort string
 }
 
 func newTrailClone(t testing.TB, env []string, branch string) *trailClone {
-	c := &trailClone{t: t, dir: t.TempDir(), env: env}
+	c := &trailClone{bench: &bench{t: t, dir: t.TempDir(), env: env}}
 	c.effort = filepath.Join(c.dir, ".trailkeep", branch+".md")
 	must(t, c.command("sh", "-ec", `git init -q -b main; git remote add origin host:app; echo 1 >a; git add a; git commit -qm 1
 		git checkout -qb "$0"; echo 2 >a; git commit -qam 2; echo 3 >a; mkdir .trailkeep`, branch).Run())
 	must(t, os.WriteFile(c.effort, []byte("Branch: "+branch+" · Kind: branch\n## Decisions and dead ends\n"), 0o600))
 	return c
-}
-
-func (c *trailClone) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = c.dir, c.env
-	return cmd
 }
 
 func (c *trailClone) hook(name string) *exec.Cmd {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -53,14 +52,6 @@ func (b *bench) notAskedAgain(n int, steps []string) {
 			b.t.Errorf("the finished step %q made another request", id)
 		}
 	}
-}
-
-// slowly returns full when BELAY_TEST_SLOW asks for it, and otherwise usual.
-func slowly(usual, full int) int {
-	if os.Getenv("BELAY_TEST_SLOW") == "1" {
-		return full
-	}
-	return usual
 }
 
 func TestWorkflowKilledAtAnyMomentResumesToTheSameResult(t *testing.T) {

@@ -2,6 +2,10 @@ package app
 
 import (
 	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
 
 	"belay/internal/event"
 )
@@ -20,4 +24,28 @@ func (h Host) Image(path string) (event.Image, error) {
 		return event.Image{}, Usagef("%s is not a PNG, JPEG, GIF or WebP image", path)
 	}
 	return event.Image{MediaType: mediaType, Data: data}, nil
+}
+
+// picturePath finds a path as people type it, or as a terminal pastes a dropped file.
+var picturePath = sync.OnceValue(func() *regexp.Regexp {
+	const extension = `\.(?:png|jpe?g|gif|webp)`
+	return regexp.MustCompile(`(?i)"[^"\n]+` + extension + `"|'[^'\n]+` + extension + `'|(?:\\ |[^\s"'(` + "`" + `])+` + extension + `\b`)
+})
+
+// Message returns what the user typed, with the pictures that it names by path.
+// A name that leads to no file is only a word.
+func (h Host) Message(text string) (event.UserMessage, error) {
+	message := event.UserMessage{Text: text}
+	for _, found := range slices.Compact(picturePath().FindAllString(text, -1)) {
+		path := strings.ReplaceAll(strings.TrimPrefix(strings.Trim(found, `"'`), "@"), `\ `, " ")
+		if !exists(h.Typed(path)) {
+			continue
+		}
+		image, err := h.Image(h.Typed(path))
+		if err != nil {
+			return message, err
+		}
+		message.Images = append(message.Images, image)
+	}
+	return message, nil
 }

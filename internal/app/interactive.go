@@ -3,17 +3,13 @@ package app
 import (
 	"bytes"
 	"context"
-	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"belay/internal/disk"
@@ -24,50 +20,6 @@ import (
 	"belay/internal/tool/shell"
 	"belay/internal/workspace"
 )
-
-//go:embed requests
-var requests embed.FS
-
-// Request returns one of the messages in requests/, with the user's own words after it.
-func Request(name, words string) string {
-	text, err := requests.ReadFile("requests/" + name + ".md")
-	if err != nil {
-		panic(err)
-	}
-	return strings.TrimSpace(string(text) + "\n" + words)
-}
-
-// picturePath finds a path as people type it, or as a terminal pastes a dropped file.
-var picturePath = sync.OnceValue(func() *regexp.Regexp {
-	const extension = `\.(?:png|jpe?g|gif|webp)`
-	return regexp.MustCompile(`(?i)"[^"\n]+` + extension + `"|'[^'\n]+` + extension + `'|(?:\\ |[^\s"'(` + "`" + `])+` + extension + `\b`)
-})
-
-// Message returns what the user typed, with the pictures that it names by path.
-// A name that leads to no file is only a word.
-func (h Host) Message(text string) (event.UserMessage, error) {
-	message := event.UserMessage{Text: text}
-	for _, found := range slices.Compact(picturePath().FindAllString(text, -1)) {
-		path := strings.ReplaceAll(strings.TrimPrefix(strings.Trim(found, `"'`), "@"), `\ `, " ")
-		if !exists(h.Typed(path)) {
-			continue
-		}
-		image, err := h.Image(h.Typed(path))
-		if err != nil {
-			return message, err
-		}
-		message.Images = append(message.Images, image)
-	}
-	return message, nil
-}
-
-// Typed is [Host.Abs] for a path that no shell has seen, and so may begin with ~/.
-func (h Host) Typed(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(h.UserHome(), rest)
-	}
-	return h.Abs(path)
-}
 
 // Paths lists the workspace's files and folders for completion, the shallowest first.
 func (p *Project) Paths(ctx context.Context) (paths []string) {
@@ -207,9 +159,4 @@ func (a *Agent) SaveTranscript(path string) (string, error) {
 		return "", err
 	}
 	return path, disk.WriteFile(path, text.Bytes())
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -25,37 +25,6 @@ import (
 	"belay/internal/workspace"
 )
 
-// A Host is the world as the process found it.
-type Host struct {
-	Env proc.Env
-	// Dir is the absolute working folder.
-	Dir string
-	// Version is the release of belay, and Feed where it was built to look for the next.
-	Version, Feed string
-}
-
-// Abs returns a path that the user gave, made absolute.
-func (h Host) Abs(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(h.Dir, path)
-}
-
-// UserHome returns the user's home folder, or "" when there is none.
-func (h Host) UserHome() string { return cmp.Or(h.Env.Get("HOME"), h.Env.Get("USERPROFILE")) }
-
-// Home returns belay's own folder.
-func (h Host) Home() (string, error) {
-	if home := h.Env.Get("BELAY_HOME"); home != "" {
-		return h.Abs(home), nil
-	}
-	if h.UserHome() == "" {
-		return "", Usagef("there is no home folder for belay's sessions and settings; set HOME or BELAY_HOME")
-	}
-	return filepath.Join(h.UserHome(), ".belay"), nil
-}
-
 // Options are what the user said when starting belay.
 type Options struct {
 	// Workspace overrides the search for the root.

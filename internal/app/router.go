@@ -1,6 +1,8 @@
 package app
 
 import (
+	"path/filepath"
+
 	"belay/internal/config"
 	"belay/internal/route"
 )
@@ -18,4 +20,19 @@ func OpenRouter(host Host, options Options) (*route.Router, *config.Loaded, erro
 		return nil, nil, err
 	}
 	return newRouter(sources, settings, home), settings, nil
+}
+
+func (p *Project) openRouter() { p.Router = newRouter(p.settingSources(), p.Settings, p.Dir) }
+
+// newRouter stores what it learns in dir. It keeps the model of the settings for the
+// tiers to fall back on, where a flag names one of those.
+func newRouter(sources config.Sources, settings *config.Loaded, dir string) *route.Router {
+	options := route.Options{Settings: settings.Models, Env: sources.Env, Home: sources.Home, Outcomes: filepath.Join(dir, "outcomes.json")}
+	if sources.Flags.Model != "" {
+		sources.Flags.Model = ""
+		if beneath, err := config.Load(sources); err == nil {
+			options.Beneath = beneath.Model
+		}
+	}
+	return route.New(options)
 }

@@ -3,12 +3,10 @@ package app
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"belay/internal/config"
 	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/gate"
@@ -17,21 +15,6 @@ import (
 	"belay/internal/workflow"
 	"belay/internal/workflow/taskplan"
 )
-
-func (p *Project) openRouter() { p.Router = newRouter(p.settingSources(), p.Settings, p.Dir) }
-
-// newRouter stores what it learns in dir. It keeps the model of the settings for the
-// tiers to fall back on, where a flag names one of those.
-func newRouter(sources config.Sources, settings *config.Loaded, dir string) *route.Router {
-	options := route.Options{Settings: settings.Models, Env: sources.Env, Home: sources.Home, Outcomes: filepath.Join(dir, "outcomes.json")}
-	if sources.Flags.Model != "" {
-		sources.Flags.Model = ""
-		if beneath, err := config.Load(sources); err == nil {
-			options.Beneath = beneath.Model
-		}
-	}
-	return route.New(options)
-}
 
 // Table returns the tiers and roles as they stand for this agent's model.
 func (a *Agent) Table() (table route.Table) {

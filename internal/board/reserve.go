@@ -79,14 +79,14 @@ func (b *Board) fromTop(name string) (_ string, inside bool) {
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(b.workspace, name)
 	}
-	name, inside := disk.Within(b.place().top, name)
+	name, inside = disk.Within(b.place().top, name)
 	if !inside {
 		return "", false
 	}
 	if parts := strings.Split(name, "/"); parts[0] == worktree.Folder && len(parts) > 1 {
 		return cmp.Or(path.Join(parts[2:]...), "."), true
 	}
-	return filepath.ToSlash(name), true
+	return name, true
 }
 
 // named is fromTop for the paths of a request, where dir/** means dir.

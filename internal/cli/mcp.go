@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,7 +10,6 @@ import (
 	"belay/internal/app"
 	"belay/internal/config"
 	"belay/internal/mcp"
-	"belay/internal/proc"
 )
 
 func (c *cli) mcpCommand() *cobra.Command {
@@ -141,18 +139,4 @@ func (c *cli) withServer(handle func(context.Context, *mcp.Server) error) func(*
 			return handle(ctx, server)
 		})(cmd, args)
 	}
-}
-
-// openBrowser does its best, and leaves the browser running.
-func (c *cli) openBrowser(address string) {
-	argv := []string{"xdg-open", address}
-	switch browser := c.host.Env.Get("BROWSER"); {
-	case browser != "":
-		argv[0] = browser
-	case runtime.GOOS == "darwin":
-		argv[0] = "open"
-	case runtime.GOOS == "windows":
-		argv = []string{"rundll32", "url.dll,FileProtocolHandler", address}
-	}
-	_, _ = proc.NewLocal(c.host.Env).Start(context.Background(), proc.Spec{Argv: argv, Dir: c.host.UserHome()})
 }

@@ -69,8 +69,8 @@ func (w Word) Path(dir string) string {
 	return filepath.Join(dir, w.Text)
 }
 
-// TempPath stands for whatever mktemp returns.
-const TempPath = "/tmp/$(mktemp)"
+// tempPath stands for whatever mktemp returns.
+const tempPath = "/tmp/$(mktemp)"
 
 // Name returns the program's name in lower case without its folder, or "" when it is unknown.
 func (c Call) Name() string {

@@ -104,7 +104,7 @@ func (r *reader) expansion(part syntax.WordPart, at *scope) (value string, known
 		case "pwd":
 			value = at.dir
 		case "mktemp", "mktemp -d":
-			value = TempPath
+			value = tempPath
 		}
 	}
 	return value, value != ""

@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"strconv"
@@ -22,14 +21,7 @@ func parseObject(data json.RawMessage) object {
 	return o
 }
 
-// encode leaves <, > and & as they are, since some scripts search the raw text for them.
-func encode[T any](value T) json.RawMessage {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // every raw member has been parsed before
-	return bytes.TrimSpace(data.Bytes())
-}
+func (o object) encode() json.RawMessage { return plainjson.Raw(o) }
 
 func (o object) with(key, value string) object {
 	o = maps.Clone(o)

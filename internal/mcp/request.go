@@ -12,8 +12,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// ErrUnknownOutcome marks a request that was sent and not answered. It is never sent again.
-var ErrUnknownOutcome = errors.New("the outcome is unknown")
+// errUnknownOutcome marks a request that was sent and not answered. It is never sent again.
+var errUnknownOutcome = errors.New("the outcome is unknown")
 
 // request sends one request, once, over a connection that it makes if there is none.
 func request[T any](ctx context.Context, s *Server, send func(context.Context, *sdk.ClientSession) (T, error)) (value T, err error) {
@@ -39,7 +39,7 @@ func request[T any](ctx context.Context, s *Server, send func(context.Context, *
 		return value, fmt.Errorf("not sent: %w", s.unavailable(reason(cause(err))))
 	}
 	return value, fmt.Errorf("%w: MCP server %s: %s. It may have done what was asked; check before you ask again",
-		ErrUnknownOutcome, s.Name, cause(cmp.Or(context.Cause(ctx), context.Cause(l.life), err)))
+		errUnknownOutcome, s.Name, cause(cmp.Or(context.Cause(ctx), context.Cause(l.life), err)))
 }
 
 // Call runs the tool that the server calls name.

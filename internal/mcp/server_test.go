@@ -88,7 +88,7 @@ func TestAnUnansweredCallIsOfUnknownOutcomeAndSentOnce(t *testing.T) {
 				name = "crash"
 			}
 			s := newServer(t, settings)
-			if _, err := s.Call(ctx, name, text(marks)); !errors.Is(err, ErrUnknownOutcome) {
+			if _, err := s.Call(ctx, name, text(marks)); !errors.Is(err, errUnknownOutcome) {
 				t.Fatal(err)
 			}
 			if how == "crash" {

@@ -35,7 +35,7 @@ func TestRepliesFitEachAgent(t *testing.T) {
 		if got, err := name.Reply(ask); err != nil || string(got) != want+"\n" {
 			t.Errorf("%s: %s, %v", name, got, err)
 		}
-		if _, err := name.Reply(hook.Specific{AdditionalContext: strings.Repeat("x", ContextLimit+1)}); err == nil {
+		if _, err := name.Reply(hook.Specific{AdditionalContext: strings.Repeat("x", contextLimit+1)}); err == nil {
 			t.Errorf("%s was given more than it takes", name)
 		}
 	}

@@ -11,10 +11,10 @@ import (
 	"belay/internal/printable"
 )
 
-// ContextLimit is the most bytes of context that every agent takes whole from a
+// contextLimit is the most bytes of context that every agent takes whole from a
 // hook. Past 10,000 characters Claude Code gives its model a preview instead,
 // and so does Codex past 2,500 tokens, which it counts at four bytes each.
-const ContextLimit = 10_000
+const contextLimit = 10_000
 
 // ParseInput reads what the agent sent to a hook, in Claude Code's terms.
 // Copilot names no event. Codex's edits stay calls of apply_patch, with the
@@ -57,10 +57,10 @@ func copilotCall(tool string, arguments json.RawMessage) (string, json.RawMessag
 }
 
 // Reply returns what a hook prints for the agent to act on answer, which may be
-// nothing. Context past [ContextLimit] is an error, since it would be cut.
+// nothing. Context past the limit is an error, since it would be cut.
 func (n Name) Reply(answer hook.Specific) ([]byte, error) {
-	if len(answer.AdditionalContext) > ContextLimit {
-		return nil, fmt.Errorf("%d bytes of context are more than %s takes from a hook (%d)", len(answer.AdditionalContext), n, ContextLimit)
+	if len(answer.AdditionalContext) > contextLimit {
+		return nil, fmt.Errorf("%d bytes of context are more than %s takes from a hook (%d)", len(answer.AdditionalContext), n, contextLimit)
 	}
 	if n == Codex && answer.Permission == hook.Ask {
 		answer.Permission = hook.Deny // Codex cannot ask, and would run the call.
@@ -93,7 +93,7 @@ func (n Name) Object(e hook.Event, reason, advice string) []byte {
 	case reason != "" && e == hook.PreToolUse:
 		answer.Permission, answer.PermissionReason = hook.Deny, reason
 	case e == hook.PostToolUse || e == hook.PreToolUse && n == Claude:
-		answer.AdditionalContext = printable.Head(strings.TrimSpace(reason+"\n"+advice), ContextLimit)
+		answer.AdditionalContext = printable.Head(strings.TrimSpace(reason+"\n"+advice), contextLimit)
 	case n != Copilot:
 		return plainjson.Text(hook.Output{SystemMessage: advice}, "")
 	}

@@ -88,7 +88,7 @@ func isProse(file string) bool {
 // TestFiles returns a package's test files in a folder, without those of packages nested in it.
 func (p *Project) TestFiles(pkg Package, dir string) (files []string) {
 	for _, file := range p.below(dir) {
-		if name := file.Path; LanguageOf(name).Ecosystem == pkg.Ecosystem && IsTest(name) && !isFixture(name) && p.Owners(name)[0].Dir == pkg.Dir {
+		if name := file.Path; LanguageOf(name).Ecosystem == pkg.Ecosystem && IsTest(name) && !isFixture(name) && p.owners(name)[0].Dir == pkg.Dir {
 			files = append(files, name)
 		}
 	}

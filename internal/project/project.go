@@ -95,9 +95,9 @@ func (p *Project) Choices() string {
 	return strings.Join(printable.First(slices.Compact(dirs), most), ", ")
 }
 
-// Owners returns the packages that a resolved path belongs to: the nearest of
+// owners returns the packages that a resolved path belongs to: the nearest of
 // its language's ecosystem, or else all in the nearest folder that has any.
-func (p *Project) Owners(file string) (nearest []Package) {
+func (p *Project) owners(file string) (nearest []Package) {
 	ecosystem := LanguageOf(file).Ecosystem
 	for _, dir := range upward(file) {
 		for _, pkg := range p.byDir[dir] {
@@ -116,7 +116,7 @@ func (p *Project) Owners(file string) (nearest []Package) {
 func (p *Project) Affected(files []string) []Package {
 	owners := map[string]bool{}
 	for _, file := range files {
-		for _, pkg := range p.Owners(file) {
+		for _, pkg := range p.owners(file) {
 			owners[pkg.id()] = true
 		}
 	}

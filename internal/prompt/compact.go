@@ -15,8 +15,8 @@ import (
 // summary is tried again.
 const summaryPause = 30
 
-// ErrNothingToCompact is returned by [Planner.Compact] for a conversation without steps.
-var ErrNothingToCompact = errors.New("there is nothing to compact yet")
+// errNothingToCompact is returned by [Planner.Compact] for a conversation without steps.
+var errNothingToCompact = errors.New("there is nothing to compact yet")
 
 // makeRoom compacts a crowded conversation, and returns the cut that it made.
 // Without a summary it drops nothing, unless only that lets the request be sent.
@@ -24,7 +24,7 @@ func (p *Planner) makeRoom(ctx context.Context, m model.Model, size Size) (cut, 
 	p.mu.Lock()
 	c, paused := p.view.cutFor(size), len(p.followed) < p.summarizeAfter
 	p.mu.Unlock()
-	slight := c.freed < size.bytes(size.Usable()/10)
+	slight := c.freed < size.bytes(size.usable()/10)
 	if c.freed == 0 || size.fits() && (slight || paused) {
 		return cut{}, nil
 	}
@@ -79,7 +79,7 @@ func (p *Planner) Compact(ctx context.Context, m model.Model, focus string) (str
 	c := p.view.cutAt(0)
 	p.mu.Unlock()
 	if c.freed == 0 {
-		return "", ErrNothingToCompact
+		return "", errNothingToCompact
 	}
 	if err := p.summarize(ctx, m, plan.Size, &c, true, focus); err != nil {
 		return "", err
@@ -91,7 +91,7 @@ func (p *Planner) Compact(ctx context.Context, m model.Model, focus string) (str
 func (p *Planner) EditSummary(summary string) error {
 	compacted, seq := session.Latest[event.Compacted](p.Session)
 	if seq == 0 {
-		return fmt.Errorf("there is no summary to edit: %w", ErrNothingToCompact)
+		return fmt.Errorf("there is no summary to edit: %w", errNothingToCompact)
 	}
 	compacted.Summary = summary
 	_, err := p.Session.Record(compacted)

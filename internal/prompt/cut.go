@@ -91,12 +91,12 @@ func (v *view) cutFor(size Size) cut {
 			break
 		}
 	}
-	c := v.cutAt(max(lastStep, size.bytes(size.Usable()/4)))
+	c := v.cutAt(max(lastStep, size.bytes(size.usable()/4)))
 	if size.staysFull(c) {
 		c = v.cutAt(lastStep)
 	}
 	switch growth := size.notesBytes() - len(c.Summary); {
-	case size.Tokens()+size.tokens(growth-c.freed) <= size.Usable():
+	case size.Tokens()+size.tokens(growth-c.freed) <= size.usable():
 		return c
 	case size.fits():
 		return cut{}
@@ -106,4 +106,4 @@ func (v *view) cutFor(size Size) cut {
 	return c
 }
 
-func (s Size) staysFull(c cut) bool { return s.Tokens()-s.tokens(c.freed) > s.Usable()*3/4 }
+func (s Size) staysFull(c cut) bool { return s.Tokens()-s.tokens(c.freed) > s.usable()*3/4 }

@@ -34,20 +34,20 @@ type Size struct {
 // Tokens returns the size of the whole request.
 func (s Size) Tokens() int { return s.System + s.Tools + s.History }
 
-// Usable returns the most tokens that a request may have.
-func (s Size) Usable() int { return s.Window - s.Reserve }
+// usable returns the most tokens that a request may have.
+func (s Size) usable() int { return s.Window - s.Reserve }
 
-func (s Size) fits() bool { return s.Tokens() <= s.Usable() }
+func (s Size) fits() bool { return s.Tokens() <= s.usable() }
 
 // crowded leaves a margin for the error of the estimate.
-func (s Size) crowded() bool { return s.Tokens() > s.Usable()*9/10 }
+func (s Size) crowded() bool { return s.Tokens() > s.usable()*9/10 }
 
 func (s Size) bytes(tokens int) int { return int(float64(tokens) * s.bytesPerToken) }
 
 func (s Size) tokens(bytes int) int { return int(float64(bytes) / s.bytesPerToken) }
 
 // notesBytes is the most that a summary may take.
-func (s Size) notesBytes() int { return s.bytes(min(s.Usable()/8, 4000)) }
+func (s Size) notesBytes() int { return s.bytes(min(s.usable()/8, 4000)) }
 
 func (s Size) String() string {
 	return fmt.Sprintf("about %d tokens: system %d, tools %d, history %d; window %d, of which %d are kept for the reply",

@@ -26,7 +26,7 @@ func (p *Planner) summarize(ctx context.Context, m model.Model, size Size, c *cu
 		}
 	}
 	p.Session.Emit(event.Notef("compacting the conversation (%d of %d tokens used)", size.Tokens(), size.Window))
-	notes, rest, limit := c.Summary, passages(c.leaving), size.bytes(size.Usable()/2)
+	notes, rest, limit := c.Summary, passages(c.leaving), size.bytes(size.usable()/2)
 	for len(rest) > 0 {
 		piece, n := firstPiece(rest, limit)
 		merged, err := p.merge(ctx, m, size, notes, piece, focus)

@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// AddFile learns the credentials in the text of a secret file: settings in the
+// addFile learns the credentials in the text of a secret file: settings in the
 // manner of dotenv, INI, TOML, YAML or JSON, netrc entries, private keys, URLs
 // with passwords, and bare tokens.
-func (m *Masker) AddFile(path, text string) {
+func (m *Masker) addFile(path, text string) {
 	text = strings.ReplaceAll(text, "\r", "\n")
 	switch strings.ToLower(filepath.Base(path)) {
 	case ".netrc", "_netrc":

@@ -72,7 +72,7 @@ func TestLearnsFromSecretFiles(t *testing.T) {
 		{"tls.pem", "-----BEGIN CERTIFICATE-----\n" + drawn + "Zz9\n-----END CERTIFICATE-----\n" + keyBegin + "\n" + keyLine + "\n" + keyEnd, keyLine, drawn + "Zz9"},
 	} {
 		m := NewMasker()
-		m.AddFile(c.file, c.text)
+		m.addFile(c.file, c.text)
 		for value := range strings.FieldsSeq(c.hidden) {
 			if got := m.Mask(value); !HasMask(got) || !strings.HasPrefix(got, maskOpen) || !strings.HasSuffix(got, maskClose) {
 				t.Errorf("%s %q: %q became %q", c.file, c.text, value, got)
@@ -201,7 +201,7 @@ func FuzzAddFile(f *testing.F) {
 	f.Add("A_KEY=\"x\\ny\"\nurl: a://b:c@d?token=e", "sk-"+drawn)
 	f.Fuzz(func(t *testing.T, file, text string) {
 		m := NewMasker()
-		m.AddFile(".env", file)
+		m.addFile(".env", file)
 		end := 0
 		for _, match := range m.Find(file + text) {
 			if match.Start < end || match.End <= match.Start {

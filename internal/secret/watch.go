@@ -150,7 +150,7 @@ func (w *watcher) visit(e *entry) {
 		w.list(e.path)
 	} else if info.Mode().IsRegular() && info.Size() <= largestFile && IsFile(e.path) {
 		text, _ := disk.ReadText(e.path)
-		w.masker.AddFile(e.path, text)
+		w.masker.addFile(e.path, text)
 		w.follow(e.path)
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"belay/internal/disk"
 )
 
-// MaxStoredOutput is the most bytes of one output that are kept on disk.
-const MaxStoredOutput = 16 << 20
+// maxStoredOutput is the most bytes of one output that are kept on disk.
+const maxStoredOutput = 16 << 20
 
 // Outputs stores texts that are too long to show the model whole, each under
 // an id that it can page through.
@@ -105,8 +105,8 @@ func (o *Output) save(p []byte) {
 	if o.file == nil {
 		return
 	}
-	n, err := o.file.Write(p[:min(int64(len(p)), MaxStoredOutput-o.stored)])
-	if o.stored += int64(n); err != nil || o.stored == MaxStoredOutput {
+	n, err := o.file.Write(p[:min(int64(len(p)), maxStoredOutput-o.stored)])
+	if o.stored += int64(n); err != nil || o.stored == maxStoredOutput {
 		o.closeFile()
 	}
 }

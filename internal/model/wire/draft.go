@@ -70,10 +70,10 @@ func (c *Call) Add(text string) {
 func (c *Call) Arguments() string { return c.arguments.String() }
 
 // Complete reports whether the arguments are a whole JSON object.
-func (c *Call) Complete() bool { return IsObject(c.Arguments()) }
+func (c *Call) Complete() bool { return isObject(c.Arguments()) }
 
-// IsObject reports whether text is one valid JSON object.
-func IsObject(text string) bool {
+// isObject reports whether text is one valid JSON object.
+func isObject(text string) bool {
 	text = strings.TrimSpace(text)
 	return strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}") && json.Valid([]byte(text))
 }

@@ -65,7 +65,7 @@ func DataURL(image event.Image) string {
 // Arguments returns a call's arguments for replay. Servers parse them, so
 // anything but an object is sent as an empty one; the call's result says why.
 func Arguments(call event.Call) string {
-	if IsObject(call.Arguments) {
+	if isObject(call.Arguments) {
 		return call.Arguments
 	}
 	return "{}"
@@ -73,7 +73,7 @@ func Arguments(call event.Call) string {
 
 // Schema returns the schema of a tool's arguments.
 func Schema(tool event.ToolSpec) json.RawMessage {
-	if IsObject(string(tool.Schema)) {
+	if isObject(string(tool.Schema)) {
 		return tool.Schema
 	}
 	return json.RawMessage(`{"type":"object","properties":{}}`)
