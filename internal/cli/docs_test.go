@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"mvdan.cc/sh/v3/syntax"
 
 	"belay/internal/config"
@@ -106,4 +109,42 @@ func TestTheManualsSettingsLoad(t *testing.T) {
 			t.Errorf("%s: %v", page, err)
 		}
 	})
+}
+
+func manualPage(t *testing.T, name string) string {
+	text, err := os.ReadFile(filepath.Join("..", "..", "docs", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestTheManualNamesEverySetting(t *testing.T) {
+	page, seen := manualPage(t, "configuration.md"), map[*jsonschema.Schema]bool{nil: true}
+	var walk func(section string, schema *jsonschema.Schema)
+	walk = func(section string, schema *jsonschema.Schema) {
+		if seen[schema] {
+			return
+		}
+		seen[schema] = true
+		for key, field := range schema.Properties {
+			if !regexp.MustCompile("[`.\"]" + regexp.QuoteMeta(key) + "[`.\"]").MatchString(page) {
+				t.Errorf("configuration.md leaves out %s%s", section, key)
+			}
+			walk(section+key+".", field)
+		}
+		walk(section+"NAME.", schema.AdditionalProperties)
+	}
+	walk("", config.Schema())
+}
+
+func TestEveryPackageIsInOneLayer(t *testing.T) {
+	var placed []string
+	for _, row := range regexp.MustCompile("(?m)^\\| (`[^|]+) \\|").FindAllStringSubmatch(manualPage(t, "architecture.md"), -1) {
+		placed = append(placed, strings.Fields(strings.ReplaceAll(row[1], "`", ""))...)
+	}
+	folders, _ := fs.Glob(os.DirFS(".."), "[^.]*")
+	if placed = slices.Sorted(slices.Values(append(placed, "testkit"))); !slices.Equal(placed, folders) {
+		t.Errorf("architecture.md places\n%v\nbut there are\n%v", placed, folders)
+	}
 }
