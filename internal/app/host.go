@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"belay/internal/disk"
 	"belay/internal/proc"
 )
 
@@ -19,12 +20,7 @@ type Host struct {
 }
 
 // Abs returns a path that the user gave, made absolute.
-func (h Host) Abs(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(h.Dir, path)
-}
+func (h Host) Abs(path string) string { return disk.Abs(h.Dir, path) }
 
 // Typed is [Host.Abs] for a path that no shell has seen, and so may begin with ~/.
 func (h Host) Typed(path string) string {

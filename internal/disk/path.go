@@ -19,3 +19,44 @@ func Within(dir, path string) (name string, inside bool) {
 	}
 	return filepath.ToSlash(path), false
 }
+
+// Abs returns path made absolute, taking a relative one to start at base.
+func Abs(base, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}
+
+// Canonical resolves the links in as much of an absolute path as exists.
+func Canonical(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Canonical(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Same reports whether two paths lead to one file.
+func Same(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// RemoveTree is [os.RemoveAll] that also removes read-only folders, such as
+// those of Go's module cache.
+func RemoveTree(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry os.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, DirMode) // the removal reports what is left
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

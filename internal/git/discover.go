@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"belay/internal/disk"
 )
 
 // ErrNoRepository means that a folder is not in a git work tree.
@@ -28,11 +30,11 @@ func Discover(dir string) (Repo, error) {
 	for dir = filepath.Clean(dir); ; dir = filepath.Dir(dir) {
 		gitDir := filepath.Join(dir, ".git")
 		if target, ok := strings.CutPrefix(readLine(gitDir), "gitdir: "); ok {
-			gitDir = resolve(dir, target)
+			gitDir = disk.Abs(dir, target)
 		}
 		if readLine(filepath.Join(gitDir, "HEAD")) != "" {
 			common := cmp.Or(readLine(filepath.Join(gitDir, "commondir")), ".")
-			return Repo{Root: dir, GitDir: gitDir, CommonDir: resolve(gitDir, common)}, nil
+			return Repo{Root: dir, GitDir: gitDir, CommonDir: disk.Abs(gitDir, common)}, nil
 		}
 		if dir == filepath.Dir(dir) {
 			return Repo{}, ErrNoRepository
@@ -71,17 +73,4 @@ func readStart(path string) []byte {
 	defer file.Close()
 	data, _ := io.ReadAll(io.LimitReader(file, 4096))
 	return data
-}
-
-func resolve(base, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }

@@ -31,3 +31,10 @@ func (g Git) Head(ctx context.Context) Head {
 	}
 	return head
 }
+
+// Commit returns the id of the commit that a revision names. An id cannot be
+// taken for an option, nor name a file's content as HEAD:.env does. Where there
+// is no such commit, git has [Exited] with 1.
+func (g Git) Commit(ctx context.Context, revision string) (string, error) {
+	return g.Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+}

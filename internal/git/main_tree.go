@@ -3,6 +3,8 @@ package git
 import (
 	"cmp"
 	"path/filepath"
+
+	"belay/internal/disk"
 )
 
 // MainRoot returns the work tree that a linked one was added to. Any folder
@@ -20,10 +22,10 @@ func (r Repo) LinkedTo() string { return cmp.Or(r.MainRoot(), r.recordedIn()) }
 
 // recordedIn returns the git folder that lists this work tree among its linked ones, or "".
 func (r Repo) recordedIn() string {
-	recorded := resolve(r.GitDir, readLine(filepath.Join(r.GitDir, "gitdir")))
+	recorded := disk.Abs(r.GitDir, readLine(filepath.Join(r.GitDir, "gitdir")))
 	gitDir, err := filepath.EvalSymlinks(r.GitDir)
 	worktrees := filepath.Dir(gitDir)
-	if err != nil || !r.Linked() || !sameFile(filepath.Dir(recorded), r.Root) || filepath.Base(worktrees) != "worktrees" {
+	if err != nil || !r.Linked() || !disk.Same(filepath.Dir(recorded), r.Root) || filepath.Base(worktrees) != "worktrees" {
 		return ""
 	}
 	return filepath.Dir(worktrees)

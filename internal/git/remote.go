@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"belay/internal/cmdline"
+	"belay/internal/disk"
 	"belay/internal/proc"
 )
 
@@ -131,7 +132,7 @@ func (g Git) localReceiver(ctx context.Context, argv []string) (setting, bool) {
 	if err != nil || strings.ContainsAny(folder[len(filepath.VolumeName(folder)):], ":\n") {
 		return setting{}, false
 	}
-	theirs, err := g.in(resolve(g.top(), folder)).settings(ctx)
+	theirs, err := g.in(disk.Abs(g.top(), folder)).settings(ctx)
 	if err != nil {
 		return setting{}, false
 	}

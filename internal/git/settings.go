@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"belay/internal/disk"
 )
 
 // A setting is one line of git's configuration.
@@ -87,7 +89,7 @@ func (s setting) include() setting {
 	if strings.HasPrefix(s.value, "~") || strings.HasPrefix(s.value, "%(prefix)") {
 		return setting{key: "include.path", value: s.value}
 	}
-	return setting{key: "include.path", value: resolve(filepath.Dir(s.file), s.value)}
+	return setting{key: "include.path", value: disk.Abs(filepath.Dir(s.file), s.value)}
 }
 
 // checkWorkTree refuses a repository that would have git read and write another folder.
@@ -96,7 +98,7 @@ func (g Git) checkWorkTree(all settings) error {
 	if err != nil || repo.Linked() {
 		return nil
 	}
-	if tree := all.get("core.worktree", repo.Root); !sameFile(resolve(repo.GitDir, tree), repo.Root) {
+	if tree := all.get("core.worktree", repo.Root); !disk.Same(disk.Abs(repo.GitDir, tree), repo.Root) {
 		return fmt.Errorf("core.worktree leads out of %s; unset it with 'git config --unset core.worktree'", repo.Root)
 	}
 	return nil
@@ -110,7 +112,7 @@ func parseSettings(listing, top string) settings {
 		key, value, _ := strings.Cut(fields[2], "\n")
 		// Apple's git reports its own defaults with an unknown scope.
 		users := scope == "system" || scope == "global" || scope == "unknown" || !inFile
-		all = append(all, setting{key: key, value: value, file: resolve(top, file), repository: !users})
+		all = append(all, setting{key: key, value: value, file: disk.Abs(top, file), repository: !users})
 	}
 	return all
 }

@@ -13,6 +13,7 @@ import (
 
 	"belay/internal/config"
 	"belay/internal/event"
+	"belay/internal/testkit"
 )
 
 // reference returns the entry point of one of the protocol's own npm packages.
@@ -42,7 +43,7 @@ func TestTheReferenceEverythingServer(t *testing.T) {
 func TestTheReferenceFilesystemServerWorksInTheRoots(t *testing.T) {
 	s, ctx := newServer(t, config.MCPServer{Command: "node", Args: []string{reference(t, "server-filesystem")}}), t.Context()
 	root := s.options.Roots[0]
-	eventually(t, "it has asked for the roots", func() bool {
+	testkit.Eventually(t, "it has asked for the roots", func() bool {
 		listed, _ := s.Call(ctx, "list_allowed_directories", json.RawMessage(`{}`))
 		return strings.Contains(listed.Text, root)
 	})

@@ -19,6 +19,7 @@ import (
 	"belay/internal/config"
 	"belay/internal/event"
 	"belay/internal/proc"
+	"belay/internal/testkit"
 	"belay/internal/testkit/mcpkit"
 )
 
@@ -66,7 +67,7 @@ func TestEveryTransportServesToolsResourcesAndPrompts(t *testing.T) {
 			has := func(name string) bool {
 				return slices.ContainsFunc(s.Catalog().Tools, func(t *sdk.Tool) bool { return t.Name == name })
 			}
-			eventually(t, "the list has changed", func() bool { return s.Await(ctx) == nil && has("sprout") && !has("grow") })
+			testkit.Eventually(t, "the list has changed", func() bool { return s.Await(ctx) == nil && has("sprout") && !has("grow") })
 		})
 	}
 }
@@ -83,7 +84,7 @@ func TestAnUnansweredCallIsOfUnknownOutcomeAndSentOnce(t *testing.T) {
 			case "timeout":
 				settings.TimeoutSeconds = 2
 			case "cancel":
-				go func() { eventually(t, "the call arrives", marked); cancel() }()
+				go func() { testkit.Eventually(t, "the call arrives", marked); cancel() }()
 			case "crash":
 				name = "crash"
 			}
@@ -92,10 +93,10 @@ func TestAnUnansweredCallIsOfUnknownOutcomeAndSentOnce(t *testing.T) {
 				t.Fatal(err)
 			}
 			if how == "crash" {
-				eventually(t, "the loss is known", s.currentLink(false).isOver)
+				testkit.Eventually(t, "the loss is known", s.currentLink(false).isOver)
 			}
 			wantText(t, "echo: still here")(s.Call(t.Context(), "echo", text("still here")))
-			eventually(t, "there was exactly one call", marked)
+			testkit.Eventually(t, "there was exactly one call", marked)
 		})
 	}
 }

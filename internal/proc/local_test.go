@@ -15,6 +15,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"belay/internal/testkit"
 )
 
 func newRunner(t testing.TB) *Local {
@@ -25,15 +27,6 @@ func newRunner(t testing.TB) *Local {
 
 func script(t testing.TB, text string) Spec {
 	return Spec{Argv: []string{"sh", "-c", text}, Dir: t.TempDir()}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("never happened: %s", what)
-		}
-	}
 }
 
 func TestStreamsEnvironmentAndStatus(t *testing.T) {
@@ -116,7 +109,7 @@ func TestLeftoverChildNeitherDelaysNorLosesOutputNorDies(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(spec.Dir, "go"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the child finished writing", func() bool {
+	testkit.Eventually(t, "the child finished writing", func() bool {
 		_, err := os.Stat(filepath.Join(spec.Dir, "survived"))
 		return err == nil
 	})
@@ -163,7 +156,7 @@ func TestCancelEndsDescendants(t *testing.T) {
 			if _, err := p.Wait(); !errors.Is(err, cause) {
 				t.Errorf("got %v", err)
 			}
-			eventually(t, "the descendant ended", func() bool { return !inspect(pid).running })
+			testkit.Eventually(t, "the descendant ended", func() bool { return !inspect(pid).running })
 		})
 	}
 }

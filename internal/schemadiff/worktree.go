@@ -57,7 +57,7 @@ type tree struct {
 
 func (t tree) commit(ctx context.Context, base string) (string, error) {
 	name, forkPoint := strings.CutSuffix(base, "...")
-	id, err := t.git.Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+	id, err := t.git.Commit(ctx, name)
 	if err == nil && forkPoint {
 		id, err = t.git.Line(ctx, "merge-base", id, "HEAD")
 	}

@@ -81,7 +81,7 @@ func (r *Repo) locked(ctx context.Context, change func() error) error {
 
 // commit returns the id that a revision has in the workspace.
 func (r *Repo) commit(ctx context.Context, revision string) (string, error) {
-	id, err := r.git(r.top).Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	id, err := r.git(r.top).Commit(ctx, revision)
 	if git.Exited(err, 1) {
 		return "", fmt.Errorf("%q names no commit, and a worktree must start from one", revision)
 	}

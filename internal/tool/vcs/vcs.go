@@ -108,13 +108,12 @@ func (t tools) paths(names ...string) ([]string, error) {
 	return paths, nil
 }
 
-// commitID turns a model's ref into an id. An id cannot be taken for an option,
-// nor name a file's content as HEAD:.env does.
+// commitID turns a model's ref into an id, which is safe to hand to git.
 func (t tools) commitID(ctx context.Context, ref string) (string, error) {
 	if ref == "" {
 		ref = "HEAD"
 	}
-	id, err := t.git.Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+	id, err := t.git.Commit(ctx, ref)
 	if git.Exited(err, 1) {
 		return "", fmt.Errorf("%q names no commit; give a branch, tag or commit id", ref)
 	}
