@@ -176,6 +176,10 @@ func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *s
 		ctx, end = a.actAsTurn(ctx, title, journal)
 		defer end()
 	}
+	if engine.Undone, err = a.undoneTurns(ctx, journal); err != nil {
+		return none, err
+	}
+	engine.Turn = a.Keeper.Turn().ID()
 	result, err := a.inFolder(ctx, run, journal.ID, func() (workflow.Aggregate, error) { return engine.Run(ctx, run.Workflow, run.Args, journal) })
 	if wanted, at := session.Latest[event.ReportWanted](journal); err == nil && at > 0 && result.Report != "" {
 		err = a.fileReport(ctx, wanted.Subject, result)
@@ -183,9 +187,24 @@ func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *s
 	return result, err
 }
 
+// undoneTurns returns the turns that undo has taken back whole, if the run has an earlier attempt to look for among them.
+func (a *Agent) undoneTurns(ctx context.Context, journal *session.Session) (undone map[string]bool, err error) {
+	if _, at := session.Latest[event.WorkflowStarted](journal); at == 0 {
+		return nil, nil
+	}
+	turns, err := a.Keeper.List(ctx)
+	undone = map[string]bool{}
+	for _, turn := range turns {
+		if turn.Status == checkpoint.Undone {
+			undone[turn.ID()] = true
+		}
+	}
+	return undone, err
+}
+
 // actAsTurn gives a run that no turn holds what a turn has: a time limit, and one undo for all of it.
 func (a *Agent) actAsTurn(ctx context.Context, title string, journal *session.Session) (_ context.Context, end func()) {
-	turn := checkpoint.Turn{Prompt: a.Masker.Mask(title)}
+	turn := checkpoint.Turn{Prompt: a.Masker.Mask(title), Attempt: fmt.Sprint(journal.ID, "@", len(journal.Branch()))}
 	if a.Session != journal {
 		turn.Session = a.Session.ID
 		turn.Seq, _ = a.Session.Record(event.Notef("workflow run %s", journal.ID))

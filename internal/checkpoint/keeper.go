@@ -8,8 +8,10 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	"belay/internal/config"
@@ -39,7 +41,12 @@ type Turn struct {
 	// Seq places the user's message in the session's log.
 	Seq    int64  `json:"seq"`
 	Prompt string `json:"prompt"`
+	// Attempt tells apart the turns of workflows, which may have no session.
+	Attempt string `json:"attempt,omitempty"`
 }
+
+// ID is equal for the records of one turn.
+func (t Turn) ID() string { return cmp.Or(t.Attempt, fmt.Sprint(t.Session, "#", t.Seq)) }
 
 // A Keeper records one session's changes, and undoes any of the project's. It
 // is safe for concurrent use.
@@ -124,6 +131,13 @@ func (k *Keeper) BeginTurn(turn Turn) {
 	if err := k.endTurn(); err != nil {
 		k.opts.Sink(event.Warnf("undo may miss part of the last turn: %v", err))
 	}
+}
+
+// Turn returns the one that was begun last.
+func (k *Keeper) Turn() Turn {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.turn
 }
 
 // EndTurn completes the turn's record, and prunes a store that has outgrown its

@@ -77,6 +77,9 @@ func (c *cli) listWorktrees(p *app.Project, asJSON bool) error {
 	if err != nil {
 		return err
 	}
+	for _, w := range repo.Waiting() {
+		fmt.Fprintf(c.err, "A workflow's step keeps %s until it is merged.\n", w.Path)
+	}
 	return printList(c, asJSON, all, "There are no worktrees.", func(w worktree.Worktree) []string {
 		if w.Missing {
 			w.Path += " (missing)"

@@ -21,6 +21,8 @@ type WorkflowStarted struct {
 	Spec   string                     `json:"spec"`
 	Args   map[string]json.RawMessage `json:"args,omitempty"`
 	Phases []PhaseOutline             `json:"phases"`
+	// Turn names the checkpoint with which undo takes this attempt back.
+	Turn string `json:"turn,omitempty"`
 }
 
 // A PhaseOutline is what is known of a phase before it is reached.

@@ -28,6 +28,9 @@ type Engine struct {
 	// Captioner words what each step is doing.
 	Captioner model.Model
 	Router    Router
+	// Turn names the checkpoint of this attempt, and Undone holds those of earlier ones that undo took back.
+	Turn   string
+	Undone map[string]bool
 }
 
 // Check finds the mistakes that only the host can see, before anything runs.
@@ -90,13 +93,13 @@ func (h halted) Error() string { return h.reason }
 // arguments from [Workflow.Bind]. What journal holds of earlier attempts is
 // reused. The error is for a journal or an aggregate that cannot be written.
 func (e Engine) Run(ctx context.Context, w *Workflow, args map[string]json.RawMessage, journal *session.Session) (Aggregate, error) {
-	r := &run{Engine: e, Workflow: w, journal: journal, earlier: recall(journal), scope: scope{args: args}}
+	r := &run{Engine: e, Workflow: w, journal: journal, earlier: recall(journal, e.Undone), scope: scope{args: args}}
 	r.narrator = &narrator{model: e.Captioner, emit: journal.Emit, wake: make(chan struct{}, 1)}
 	r.Controls = cmp.Or(r.Controls, &Controls{})
 	ctx, stop := r.Controls.beginRun(ctx)
 	var narrating sync.WaitGroup
 	narrating.Go(func() { r.narrator.serve(ctx) })
-	_, err := journal.Record(event.WorkflowStarted{Name: w.Name, Source: w.Source, Spec: w.Text, Args: args, Phases: r.outline()})
+	_, err := journal.Record(event.WorkflowStarted{Name: w.Name, Source: w.Source, Spec: w.Text, Args: args, Phases: r.outline(), Turn: e.Turn})
 	if err == nil {
 		// Steps are given the arguments as the journal holds them, masked, as on a resume.
 		started, _ := session.Latest[event.WorkflowStarted](journal)

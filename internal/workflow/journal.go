@@ -17,19 +17,30 @@ type record struct {
 	seq int64
 }
 
-// recall reads a run's journal, by step key.
-func recall(journal *session.Session) map[string]record {
+// recall reads a run's journal, by step key. Of an attempt that was undone, it
+// keeps only what left no change in the workspace.
+func recall(journal *session.Session, undone map[string]bool) map[string]record {
 	records := map[string]record{}
-	for e := range journal.Events(event.StepStarted{}.Kind(), event.StepHeld{}.Kind(), event.StepEnded{}.Kind()) {
+	takenBack := false
+	for e := range journal.Events(event.WorkflowStarted{}.Kind(), event.StepStarted{}.Kind(), event.StepHeld{}.Kind(), event.StepEnded{}.Kind()) {
 		switch b := e.Body.(type) {
+		case event.WorkflowStarted:
+			takenBack = undone[b.Turn]
 		case event.StepStarted:
+			if takenBack {
+				b.Child = "" // it would trust edits that are gone
+			}
 			records[b.Key] = record{attempts: records[b.Key].attempts + 1, child: b.Child}
 		case event.StepHeld:
 			r := records[b.Key]
 			r.held = &b
 			records[b.Key] = r
 		case event.StepEnded:
-			if r := records[b.Key]; !b.Reused {
+			switch r := records[b.Key]; {
+			case b.Reused:
+			case b.Changed && takenBack:
+				records[b.Key] = record{attempts: r.attempts}
+			default:
 				if r.ended, r.seq = &b, e.Seq; b.Failure != nil && b.Failure.Code == event.FailedSetup {
 					r.held = nil // its changes were lost
 				}
@@ -65,7 +76,7 @@ type approvalResult struct {
 func Approve(journal *session.Session, note string) error {
 	end, endedAt := session.Latest[event.WorkflowEnded](journal)
 	step, askedAt := session.Latest[event.StepStarted](journal)
-	if end.Status != event.RunWaiting || askedAt > endedAt || recall(journal)[step.Key].settled() {
+	if end.Status != event.RunWaiting || askedAt > endedAt || recall(journal, nil)[step.Key].settled() {
 		return fmt.Errorf("run %s waits for no approval; 'belay workflow resume' goes on with it", journal.ID)
 	}
 	journal.Emit(event.StepEnded{ID: step.ID, Key: step.Key, Result: encode(approvalResult{true, note})})

@@ -7,16 +7,22 @@ import (
 	"strings"
 )
 
-// Unmerged returns, by name, a patch of each isolated worktree that still holds changes.
-func (r *Repo) Unmerged(ctx context.Context) (map[string]string, error) {
-	patches := map[string]string{}
+// Waiting returns the isolated worktrees that are whole and not merged.
+func (r *Repo) Waiting() (all []*Isolated) {
 	entries, _ := os.ReadDir(filepath.Join(r.main, Folder)) // it is made with the first worktree
 	for _, entry := range entries {
 		name, isolated := strings.CutPrefix(entry.Name(), isolatedPrefix)
-		w, err := r.Reopen(name)
-		if !isolated || err != nil {
-			continue // it was merged, or never whole
+		if w, err := r.Reopen(name); isolated && err == nil {
+			all = append(all, w)
 		}
+	}
+	return all
+}
+
+// Unmerged returns, by name, a patch of each isolated worktree that still holds changes.
+func (r *Repo) Unmerged(ctx context.Context) (map[string]string, error) {
+	patches := map[string]string{}
+	for _, w := range r.Waiting() {
 		tree, err := r.snapshot(ctx, w.Path)
 		if err != nil {
 			return patches, err
@@ -26,7 +32,7 @@ func (r *Repo) Unmerged(ctx context.Context) (map[string]string, error) {
 			return patches, err
 		}
 		if patch != "" {
-			patches[name] = patch
+			patches[w.Name] = patch
 		}
 	}
 	return patches, nil
