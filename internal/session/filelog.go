@@ -37,9 +37,7 @@ type span struct{ offset, length int64 }
 // openFileLog indexes file, stopping after the first header for which enough is true.
 func openFileLog(file *os.File, enough func(event.Header) bool) (*fileLog, error) {
 	l := &fileLog{file: file}
-	lines := bufio.NewScanner(file)
-	lines.Buffer(make([]byte, 32<<10), maxEntryBytes)
-	lines.Split(wholeLines)
+	lines := scanLines(file)
 	for lines.Scan() {
 		if header, ok := l.index(lines.Bytes()); ok && enough(header) {
 			break
@@ -49,6 +47,13 @@ func openFileLog(file *os.File, enough func(event.Header) bool) (*fileLog, error
 }
 
 const maxEntryBytes = 256 << 20
+
+func scanLines(file *os.File) *bufio.Scanner {
+	lines := bufio.NewScanner(file)
+	lines.Buffer(make([]byte, 32<<10), maxEntryBytes)
+	lines.Split(wholeLines)
+	return lines
+}
 
 // wholeLines splits like bufio.ScanLines but keeps the line ends.
 func wholeLines(data []byte, atEOF bool) (int, []byte, error) {

@@ -1,10 +1,13 @@
 package session
 
 import (
+	"bytes"
 	"iter"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"belay/internal/event"
 )
@@ -65,6 +68,24 @@ func (q Query) Matches(text string) bool {
 	return len(q.words) > 0 && !slices.ContainsFunc(q.words, func(word string) bool { return !strings.Contains(lower, word) })
 }
 
+// mayMatch reports whether a log could hold a match, far faster than decoding
+// it would tell: JSON writes letters and digits as they are.
+func (q Query) mayMatch(logPath string) bool {
+	file, err := os.Open(logPath)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	parts := bytes.FieldsFunc([]byte(strings.Join(q.words, " ")), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	for lines := scanLines(file); lines.Scan(); {
+		lower := bytes.ToLower(lines.Bytes())
+		if !slices.ContainsFunc(parts, func(part []byte) bool { return !bytes.Contains(lower, part) }) {
+			return true
+		}
+	}
+	return false
+}
+
 func (q Query) excerpt(text string) string {
 	const lead = 60
 	if at := q.first.FindStringIndex(text); at != nil && at[0] > lead {
@@ -91,6 +112,9 @@ func (stores Stores) Search(q Query, limit int) ([]Hit, error) {
 	recent, err := stores.Recent()
 	hits := []Hit{}
 	for summary := range recent {
+		if !q.mayMatch(summary.Store.LogPath(summary.ID)) {
+			continue
+		}
 		s, err := summary.Store.View(summary.ID)
 		if err != nil {
 			continue // the listing shows why
