@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -188,49 +187,6 @@ say recalled
 	mentions(t, events, "hosts-far-memory", "hosts-wishes", "hosts-noteslent-scripthosts-profile")
 }
 
-func TestHostedWorkflowGoesOnElsewhere(t *testing.T) {
-	t.Parallel()
-	var script strings.Builder
-	for _, name := range []string{"left", "right", "last"} {
-		fmt.Fprintf(&script, `
-when WRITE-%s
-call write_file {"path":"%[1]s.txt","content":"%[1]s\n"}
-say wrote %[1]s
-`, name)
-	}
-	s := newSite(t, script.String())
-	s.inHome("workflows/sides.json", `{"name": "sides", "args": {"end": {}}, "phases": [
-		{"id": "both", "kind": "fanout", "over": ["left", "right"], "writeIsolation": {"worktree": true},
-		 "step": {"prompt": "WRITE-{item}", "tools": ["write_file"]}},
-		{"id": "check", "kind": "approval", "prompt": "Finish?"},
-		{"id": "end", "kind": "single", "step": {"prompt": "WRITE-{args.end}", "tools": ["write_file"]}}]}`)
-	server := s.serve("--lease", "2s")
-	owner := s.owner()
-	id := owner.queue(`{"workflow":"sides","prompt":"last","repository":"shop","allow":["write"]}`)
-	owner.until(id, "\nquestion ")
-	server.kill()
-	asked := len(s.model.Requests())
-
-	s.serve()
-	owner = s.owner()
-	owner.until(id, `"reused":true`)
-	mentions(t, owner.answer(id, `"text":"Approve"`).Text, "Finish?")
-	run, _ := owner.ends(id, api.Done)
-	if more := len(s.model.Requests()) - asked; run.Output != "wrote last" || more != 2 || run.Usage.Output != 20*(asked+more) {
-		t.Errorf("after %d requests and %d more, the run is %+v", asked, more, run)
-	}
-	mentions(t, owner.text("GET /v1/runs/"+id+"/patch"), "+left", "+right", "+last", "!.worktrees")
-
-	// What a dropped step left in its worktree outlives the checkout.
-	s.inHome("workflows/broken.json", `{"name": "broken", "phases": [{"id": "one", "kind": "fanout", "over": [1],
-		"writeIsolation": {"worktree": true}, "step": {"prompt": "WRITE-left", "tools": ["write_file"], "schema": {"type": "number"}}}]}`)
-	run, _ = owner.ends(owner.queue(`{"workflow":"broken","repository":"shop","allow":["write"]}`), api.Failed)
-	mentions(t, run.Error.Message+owner.text("GET /v1/runs/"+run.ID+"/patch"), "changes in belay-unmerged", "+++ b/belay-unmerged/one-0-", "++left")
-
-	run, _ = owner.ends(owner.queue(`{"workflow":"unknown","repository":"shop"}`), api.Failed)
-	mentions(t, run.Error.Message, "unknown")
-}
-
 func TestHostedLimits(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "when HANG\nsay so far\nhang\nwhen LOOP\n"+`repeat 5 call list_files {"glob":"{i}"}`+"\ntokens 2000000\nwhen COSTLY\ncall list_files {}\ntokens 2000000")
@@ -311,26 +267,18 @@ echo '{"allowed": true}'
 	refused(owner)
 }
 
-func TestABundledWorkflowOnAWorker(t *testing.T) {
+func TestAnEditInASubmoduleIsReported(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, `
-when step explore#
-say base.txt holds one
-when step spec#
-call write_file {"path":".belay/specs/export-csv/spec.md","content":"# Export CSV\n"}
-call submit_result {"result":{"written":true,"summary":"Reports gain CSV.","blockers":[]}}
-when step tasks#
-call write_file {"path":".belay/specs/export-csv/tasks.md","content":"- [ ] 1. Write\n"}
-call submit_result {"result":{"written":true,"summary":"One task.","blockers":[]}}
+call write_file {"path":"vendor/lib/inner.txt","content":"x"}
+call write_file {"path":"outer.txt","content":"x"}
+say edited
 `)
-	server := s.serve("--lease", "2s")
-	ada := s.user(server, "ada")
-	id := ada.queue(`{"workflow":"spec","prompt":"Export CSV","repository":"shop","allow":["write"]}`)
-	ada.until(id, "\nquestion ")
-	server.kill()
-	ada.url = s.serve().url
-	ada.until(id, `"reused":true`)
-	ada.answer(id, `"text":"Approve"`)
-	run, _ := ada.ends(id, api.Done)
-	mentions(t, run.Output+ada.text("GET /v1/runs/"+id+"/patch"), "# Export CSV: approved", "export-csv/spec.md", "+- [ ] 1. Write", `"status": "approved"`, "!export-csv-2")
+	s.git("", "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",vendor/lib")
+	s.git("", "commit", "-qm", "submodule")
+	s.serve()
+	owner := s.owner()
+	run, events := owner.ends(owner.queue(`{"prompt":"edit","repository":"shop","allow":["write"]}`), api.Done)
+	mentions(t, events, "vendor/lib is a submodule")
+	mentions(t, owner.text("GET /v1/runs/"+run.ID+"/patch"), "outer.txt", "!vendor")
 }

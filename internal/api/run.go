@@ -143,6 +143,16 @@ type Progress struct {
 	Usage event.Usage `json:"usage,omitzero"`
 }
 
+// ChildEvent holds a [ChildEntry].
+const ChildEvent = "child_entry"
+
+// A ChildEntry is an entry in the log of a run's child, or of a workflow's step.
+type ChildEntry struct {
+	// Name is the child's, or the step's id.
+	Name  string      `json:"name"`
+	Entry event.Event `json:"entry"`
+}
+
 // An Event is one server-sent event. The ids of a run count from 1 without a gap.
 type Event struct {
 	ID   int64           `json:"id"`

@@ -31,6 +31,9 @@ type Start struct {
 	Continue string
 	// Session is one that the caller keeps, in place of those in belay's home.
 	Session *session.Session
+	// OpenChild likewise keeps the children's. It returns the session with that
+	// id, or a new one if it has none. apart is set for a child in a worktree.
+	OpenChild func(id string, start event.SessionStarted, apart bool) (*session.Session, error)
 	// ResultSchema has each turn end with JSON that fits it.
 	ResultSchema json.RawMessage
 	// Receive is subscribed before the first event; see [session.Session.Subscribe].

@@ -75,6 +75,10 @@ func (a *Agent) startChild(ctx context.Context, spec childSpec) (*child, error) 
 }
 
 func (a *Agent) openChildSession(spec childSpec) (*session.Session, error) {
+	start := event.SessionStarted{Workspace: a.Root(), ChildOf: spec.of, Name: spec.name}
+	if a.start.OpenChild != nil && !spec.unstored {
+		return a.start.OpenChild(spec.Continue, start, spec.dir != "")
+	}
 	if spec.Continue != "" {
 		s, _, err := a.ChildSessions().Resume(spec.Continue)
 		if !errors.Is(err, fs.ErrNotExist) { // it was deleted, never stored, or never prompted
@@ -84,7 +88,7 @@ func (a *Agent) openChildSession(spec childSpec) (*session.Session, error) {
 	if spec.unstored {
 		return session.InMemory(a.Session.Outputs), nil
 	}
-	return a.ChildSessions().Create(event.SessionStarted{Workspace: a.Root(), ChildOf: spec.of, Name: spec.name})
+	return a.ChildSessions().Create(start)
 }
 
 // link has the child spend from the parent's budget, and its questions,

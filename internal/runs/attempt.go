@@ -39,6 +39,7 @@ type attempt struct {
 	run    api.Run
 	key    api.Key
 	source string
+	log    *tableLog
 	stop   context.CancelCauseFunc
 	// makeWay gives the run's place on the worker to the next in the queue.
 	makeWay func()

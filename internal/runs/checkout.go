@@ -12,6 +12,7 @@ import (
 	"belay/internal/api"
 	"belay/internal/disk"
 	"belay/internal/git"
+	"belay/internal/proc"
 	"belay/internal/session"
 	"belay/internal/store"
 )
@@ -33,6 +34,8 @@ type checkout struct {
 	record git.Git
 	// base is the commit that was checked out, and tree the latest state that is stored.
 	base, tree string
+	// submodules are folders that belong to other repositories, and start empty.
+	submodules []string
 }
 
 // A snapshot is a state of the files, with the objects that the state before it lacks.
@@ -103,8 +106,37 @@ func (a *attempt) fetch(ctx context.Context, c *checkout) error {
 	if err := os.CopyFS(recordDir, os.DirFS(filepath.Join(c.root(), ".git"))); err != nil {
 		return err
 	}
+	// One step's write may be half done when another's is stored.
+	if err := disk.WriteFile(filepath.Join(recordDir, "info", "exclude"), []byte(disk.TempPrefix+"*\n")); err != nil {
+		return err
+	}
 	c.record = work.WithEnv("GIT_DIR="+recordDir, "GIT_WORK_TREE="+c.root())
+	if err := c.findSubmodules(); err != nil {
+		return err
+	}
 	return a.write(func(change *change) { change.exec("UPDATE runs SET base = $1 WHERE id = $2", c.base, a.run.ID) })
+}
+
+func (c *checkout) findSubmodules() error {
+	entries, err := c.record.Run(c.ctx, "ls-tree", "-r", "-d", "-z", c.base)
+	for entry := range strings.SplitSeq(entries, "\x00") {
+		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") {
+			c.submodules = append(c.submodules, path)
+		}
+	}
+	return err
+}
+
+func (c *checkout) filledSubmodules() []string {
+	return slices.DeleteFunc(slices.Clone(c.submodules), func(folder string) bool {
+		entries, _ := os.ReadDir(filepath.Join(c.root(), folder))
+		return len(entries) == 0
+	})
+}
+
+// isForeign reports whether a path lies where no patch of this repository can reach.
+func (c *checkout) isForeign(path string) bool {
+	return !filepath.IsLocal(path) || slices.ContainsFunc(c.submodules, func(folder string) bool { return strings.HasPrefix(path, folder+"/") })
 }
 
 // restore brings the files to the last state that an earlier attempt stored.
@@ -136,7 +168,7 @@ func (c *checkout) snapshot(edited []string) (*snapshot, error) {
 	if err := c.stage(); err != nil {
 		return nil, err
 	}
-	if edited = slices.DeleteFunc(slices.Clone(edited), func(path string) bool { return !filepath.IsLocal(path) }); len(edited) > 0 {
+	if edited = slices.DeleteFunc(slices.Clone(edited), c.isForeign); len(edited) > 0 {
 		if _, err := c.record.WithInput(strings.Join(edited, "\x00")).Run(c.ctx, "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
 			return nil, err
 		}
@@ -155,7 +187,13 @@ func (c *checkout) snapshot(edited []string) (*snapshot, error) {
 // stage brings the record's index up to date with the files.
 func (c *checkout) stage() error {
 	add := func() (nested bool, err error) {
-		out, err := c.record.Capture(c.ctx, 1<<20, "add", "--all", "--ignore-errors")
+		var out proc.Output
+		// A background job or another step can remove a file that git has just listed.
+		for range 5 {
+			if out, err = c.record.Capture(c.ctx, 1<<20, "add", "--all", "--ignore-errors"); !git.Exited(err, 128) {
+				break
+			}
+		}
 		if git.Exited(err, 1) { // a file that git cannot hold is no reason to lose the rest
 			err = nil
 		}

@@ -19,15 +19,37 @@ const (
 	maxLiveOutput = 256 << 10
 )
 
+// stored is the reading half of a [session.Log] whose entries are committed as they come.
+type stored struct {
+	headers []event.Header
+	entries []event.Event
+}
+
+func (s *stored) add(e event.Event) {
+	s.headers, s.entries = append(s.headers, e.Header), append(s.entries, e)
+}
+
+func (s *stored) Headers() []event.Header { return s.headers }
+func (s *stored) Sync() error             { return nil }
+func (s *stored) Close() error            { return nil }
+
+func (s *stored) Read(seq int64) (event.Event, error) {
+	if seq < 1 || seq > int64(len(s.entries)) {
+		return event.Event{}, fmt.Errorf("the log has no entry %d", seq)
+	}
+	return s.entries[seq-1], nil
+}
+
 // A tableLog is the [session.Log] of a run. Its entries are rows of the run's
 // stream, which has the deltas between them too, so that a follower can join at any point.
 type tableLog struct {
 	attempt *attempt
 	// checkout is nil for a run without one.
 	checkout *checkout
-	headers  []event.Header
-	entries  []event.Event
+	stored
 
+	// recording is held from a snapshot until it is stored, since children make them too.
+	recording sync.Mutex
 	// writing keeps events in order from the time that they are taken from pending.
 	writing sync.Mutex
 	mu      sync.Mutex
@@ -40,42 +62,29 @@ func (a *attempt) openLog(checkout *checkout) (*tableLog, error) {
 	rows, err := store.Collect(context.Background(), a.Store.reader, func(r *row) []any { return into(&r.Seq, &r.Parent, &r.Kind, &r.data, millis{&r.at}) },
 		"SELECT entry, parent, name, data, at FROM events WHERE run = $1 AND entry > 0 ORDER BY id", a.run.ID)
 	l := &tableLog{attempt: a, checkout: checkout, printed: map[string]int{}, due: make(chan struct{}, 1)}
+	var entries []event.Event
 	for _, r := range rows {
 		var e event.Event
 		if err := json.Unmarshal(fmt.Appendf(nil, `{"type":%s,"data":%s}`, encoded(r.Kind), r.data), &e); err != nil {
 			return nil, err
 		}
 		e.Header, e.Time, e.Session = r.Header, r.at, a.run.ID
-		e = elsewhere(e)
-		l.headers, l.entries = append(l.headers, e.Header), append(l.entries, e)
+		entries = append(entries, e)
+	}
+	for _, e := range withoutWorktrees(entries) {
+		l.add(e)
 	}
 	return l, err
 }
 
-func (l *tableLog) Headers() []event.Header { return l.headers }
-
-func (l *tableLog) Read(seq int64) (event.Event, error) {
-	if seq < 1 || seq > int64(len(l.entries)) {
-		return event.Event{}, fmt.Errorf("run %s has no entry %d", l.attempt.run.ID, seq)
-	}
-	return l.entries[seq-1], nil
-}
-
-// Append commits an entry together with the files as they now are, so no
-// worker ever finds a result without its edit.
+// Append stores an entry, and what it says of the run's spending and questions.
 func (l *tableLog) Append(e event.Event) error {
-	var state *snapshot
-	if l.checkout != nil && mayFollowChange(e.Body) {
-		var err error
-		if state, err = l.checkout.snapshot(editedBy(e.Body)); err != nil {
-			return err
-		}
+	entry, err := rowOf(e)
+	if err != nil {
+		return err
 	}
 	run := l.attempt.run.ID
-	err := l.flush(func(c *change, id int64) {
-		if state != nil {
-			c.exec("INSERT INTO changes VALUES ($1, $2, $3, $4)", run, id, state.tree, state.pack)
-		}
+	err = l.commit(entry, e.Body, func(c *change) {
 		if usage := event.UsageOf(e.Body); usage != (event.Usage{}) {
 			var total event.Usage
 			c.row(into(decoded(&total)), "SELECT usage FROM runs WHERE id = $1", run)
@@ -88,15 +97,39 @@ func (l *tableLog) Append(e event.Event) error {
 		case event.Answer:
 			c.exec("UPDATE runs SET question = 'null' WHERE id = $1", run)
 		}
-	}, e)
-	if err != nil {
-		return err
+	})
+	if err == nil {
+		l.add(e)
 	}
-	if state != nil {
+	return err
+}
+
+// commit stores the row of an entry together with the files as they now are, so
+// no worker ever finds a result without its edit. with adds to that change.
+func (l *tableLog) commit(entry row, body event.Body, with func(*change)) (err error) {
+	var state *snapshot
+	if l.checkout != nil && mayFollowChange(body) {
+		l.recording.Lock()
+		defer l.recording.Unlock()
+		if state, err = l.checkout.snapshot(editedBy(body)); err != nil {
+			return err
+		}
+	}
+	err = l.flush(func(c *change, id int64) {
+		if state != nil {
+			c.exec("INSERT INTO changes VALUES ($1, $2, $3, $4)", l.attempt.run.ID, id, state.tree, state.pack)
+		}
+		with(c)
+	}, entry)
+	if err == nil && state != nil {
 		l.checkout.tree = state.tree
 	}
-	l.headers, l.entries = append(l.headers, e.Header), append(l.entries, e)
-	return nil
+	return err
+}
+
+func rowOf(e event.Event) (row, error) {
+	data, err := json.Marshal(e.Body)
+	return row{e.Header, data, e.Time}, err
 }
 
 // mayFollowChange reports whether an entry vouches for work that could have changed files.
@@ -117,9 +150,6 @@ func editedBy(body event.Body) []string {
 	}
 	return nil
 }
-
-func (l *tableLog) Sync() error  { return nil }
-func (l *tableLog) Close() error { return nil }
 
 // show takes the deltas of a session, and joins neighbours of one kind.
 func (l *tableLog) show(e event.Event) {
@@ -164,7 +194,7 @@ func join(earlier *event.Body, later event.Body) bool {
 }
 
 // flush stores the pending deltas and then entries. with adds to that change, given the last event's id.
-func (l *tableLog) flush(with func(c *change, id int64), entries ...event.Event) error {
+func (l *tableLog) flush(with func(c *change, id int64), entries ...row) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	l.mu.Lock()
@@ -172,14 +202,14 @@ func (l *tableLog) flush(with func(c *change, id int64), entries ...event.Event)
 	l.pending = nil
 	l.mu.Unlock()
 	var rows []row
-	for _, e := range append(events, entries...) {
-		data, err := json.Marshal(e.Body)
+	for _, e := range events {
+		delta, err := rowOf(e)
 		if err != nil {
 			return err
 		}
-		rows = append(rows, row{e.Header, data, e.Time})
+		rows = append(rows, delta)
 	}
-	if rows == nil {
+	if rows = append(rows, entries...); rows == nil {
 		return nil
 	}
 	return l.attempt.write(func(c *change) { with(c, c.append(l.attempt.run.ID, rows...)) })
@@ -205,6 +235,7 @@ func (a *attempt) recorded(ctx context.Context, checkout *checkout, work func(co
 		a.abandon(err)
 		return ending{}
 	}
+	a.log = log
 	outputs := &session.Outputs{}
 	if checkout != nil {
 		outputs.Dir = checkout.outputs()

@@ -139,6 +139,9 @@ func (a *attempt) operate(ctx context.Context, c *checkout, s *session.Session) 
 	}
 	p.Settings.MaxCost = maxCost
 	end, err := a.drive(ctx, p, s)
+	for _, folder := range c.filledSubmodules() {
+		s.Emit(event.Warnf("%s is a submodule, so what the run put there is not among its changes", folder))
+	}
 	if err != nil {
 		end.Outcome, end.Reason = event.Failed, err.Error()
 	}
@@ -178,7 +181,7 @@ func (a *attempt) openProject(c *checkout, s *session.Session) (*app.Project, er
 }
 
 func (a *attempt) drive(ctx context.Context, p *app.Project, s *session.Session) (end event.TurnEnded, err error) {
-	worker, err := p.Start(app.Start{Session: s})
+	worker, err := p.Start(app.Start{Session: s, OpenChild: a.log.openChild})
 	if err != nil {
 		return end, err
 	}

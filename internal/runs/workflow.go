@@ -23,6 +23,9 @@ func (a *attempt) runWorkflow(ctx context.Context, worker *app.Agent) (event.Tur
 	if err != nil {
 		end = event.TurnEnded{Outcome: event.Failed, Reason: err.Error()}
 	}
+	if err := takeDelivery(context.WithoutCancel(ctx), worker); err != nil {
+		end.Outcome, end.Reason = event.Failed, fmt.Sprintf("cannot take the delivery from its worktree: %v", err)
+	}
 	if end.Outcome != event.Done {
 		if kept, err := keepUnmerged(context.WithoutCancel(ctx), worker.Project); err != nil {
 			end.Reason += fmt.Sprintf(". Changes that were not merged may be lost: %v", err)
@@ -40,16 +43,20 @@ func keepUnmerged(ctx context.Context, p *app.Project) (kept bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	root, err := os.OpenRoot(p.Root())
-	if err != nil {
-		return false, err
-	}
-	defer root.Close()
 	patches, err := repo.Unmerged(ctx)
 	for name, patch := range patches {
-		err = errors.Join(err, root.MkdirAll(unmergedFolder, disk.DirMode), root.WriteFile(unmergedFolder+"/"+name+".patch", []byte(patch), disk.FileMode))
+		err = errors.Join(err, setAside(p, name, patch))
 	}
 	return len(patches) > 0, err
+}
+
+func setAside(p *app.Project, name, patch string) error {
+	root, err := os.OpenRoot(p.Root())
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return errors.Join(root.MkdirAll(unmergedFolder, disk.DirMode), root.WriteFile(unmergedFolder+"/"+name+".patch", []byte(patch), disk.FileMode))
 }
 
 // followWorkflow makes attempts until one does not end at an approval, for which it asks.
@@ -82,14 +89,4 @@ func endOf(result workflow.Aggregate) event.TurnEnded {
 		}
 	}
 	return end
-}
-
-// elsewhere returns an entry as it holds on another machine. Changes that waited
-// in a worktree were lost with the worker, so their step has to be done again.
-func elsewhere(e event.Event) event.Event {
-	if held, ok := e.Body.(event.StepHeld); ok {
-		e.Body = event.Notef("step %s was not merged", held.ID)
-		e.Kind = e.Body.Kind()
-	}
-	return e
 }

@@ -23,11 +23,7 @@ func (r *Repo) Waiting() (all []*Isolated) {
 func (r *Repo) Unmerged(ctx context.Context) (map[string]string, error) {
 	patches := map[string]string{}
 	for _, w := range r.Waiting() {
-		tree, err := r.snapshot(ctx, w.Path)
-		if err != nil {
-			return patches, err
-		}
-		patch, err := r.git(w.Path).Run(ctx, "diff-tree", "--patch", "--binary", "--end-of-options", w.Base, tree)
+		patch, err := r.Patch(ctx, w.Path, w.Base)
 		if err != nil {
 			return patches, err
 		}
@@ -36,4 +32,13 @@ func (r *Repo) Unmerged(ctx context.Context) (map[string]string, error) {
 		}
 	}
 	return patches, nil
+}
+
+// Patch returns what leads from base to the files of the worktree at path, committed or not.
+func (r *Repo) Patch(ctx context.Context, path, base string) (string, error) {
+	tree, err := r.snapshot(ctx, path)
+	if err != nil {
+		return "", err
+	}
+	return r.git(path).Run(ctx, "diff-tree", "--patch", "--binary", "--end-of-options", base, tree)
 }

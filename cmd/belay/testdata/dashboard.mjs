@@ -127,6 +127,12 @@ async function workflow() {
   await press('Approve');
   await sees('2 of 3', '.board');
   await look('board');
+  await page.locator('.step summary', { hasText: 'Map the checkout flow' }).click();
+  await press('Transcript', '.step[open]');
+  await sees('cart.js', 'dialog .call');
+  await sees('Nothing found.', 'dialog');
+  await look('step');
+  await page.keyboard.press('Escape');
   await press('Cancel run');
   await press('Cancel run', 'dialog');
   await sees('cancelled', '.summary');

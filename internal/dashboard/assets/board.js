@@ -1,9 +1,7 @@
 import { ended } from './api.js';
-import { fill, h, mark } from './dom.js';
+import { button, dialog, fill, h, mark } from './dom.js';
 import { code, cost, tokens } from './format.js';
-
-// maxTrail is how many of a step's latest actions its card lists.
-const maxTrail = 200;
+import { Transcript } from './transcript.js';
 
 // A Board shows a workflow as a column for each phase and a card for each step.
 export class Board {
@@ -12,6 +10,9 @@ export class Board {
   #steps = new Map();
   // #used keeps what each step consumed, which a later attempt that reuses the step does not repeat.
   #used = new Map();
+  // #logs has the entries of each step, over all attempts and rounds, and #reading the last to be opened.
+  #logs = new Map();
+  #reading;
 
   apply(name, data) {
     const step = this.#steps.get(data.id);
@@ -28,9 +29,9 @@ export class Board {
       case 'step_started':
         return this.#update(step, { state: 'running', model: data.model });
       case 'step_progress':
-        if (step?.state !== 'running') return;
-        if (data.action && data.action !== step.action) step.trail = [...step.trail ?? [], data.action].slice(-maxTrail);
-        return this.#update(step, { action: data.action, usage: data.usage });
+        return step?.state === 'running' && this.#update(step, { action: data.action, usage: data.usage });
+      case 'child_entry':
+        return this.#steps.has(data.name) && this.#log(this.#steps.get(data.name), data.entry);
       case 'step_held':
         return this.#update(step, { action: 'Waiting to be merged' });
       case 'step_ended':
@@ -62,6 +63,24 @@ export class Board {
     this.#tally(phase);
   }
 
+  #log(step, entry) {
+    if (!this.#logs.has(step.id)) {
+      this.#logs.set(step.id, []);
+      this.#draw(step);
+    }
+    this.#logs.get(step.id).push(entry);
+    if (this.#reading?.id === step.id) this.#reading.show(entry);
+  }
+
+  // read opens a step's transcript. Its questions are answered in the run's own.
+  #read(id, summary) {
+    const transcript = new Transcript({ request: {} });
+    const show = ({ type, data }) => (type === 'user_message' ? transcript.told(data.text) : type !== 'question' && type !== 'answer' && transcript.apply(type, data));
+    this.#logs.get(id).forEach(show);
+    this.#reading = { id, show };
+    dialog({ title: summary || id }, transcript.element);
+  }
+
   #halt(state) {
     for (const step of this.#steps.values()) {
       if (step.state === 'running' || step.state === 'waiting') this.#update(step, { state, action: null });
@@ -74,13 +93,13 @@ export class Board {
     this.#tally(step.phase);
   }
 
-  #draw({ card, id, state, summary, action, failure, usage, model, result, trail }) {
+  #draw({ card, id, state, summary, action, failure, usage, model, result }) {
     const used = usage?.input && `${tokens(usage)} tokens · ${cost(usage)}`;
     fill(card,
       h('summary', { 'data-key': id }, mark(state), h('.what',
         h('.title', summary || id), action && h('p.muted', action), failure && h('p.problem', `${failure.code}: ${failure.message}`), used && h('p.muted', used))),
       h('p.muted', [id, model].filter(Boolean).join(' · ')),
-      trail && code(trail.join('\n')),
+      this.#logs.has(id) && button('', 'Transcript', () => this.#read(id, summary)),
       result !== undefined && code(typeof result === 'string' ? result : JSON.stringify(result, null, 2)));
   }
 

@@ -38,6 +38,9 @@ export class Transcript {
     if (atEnd && this.element.isConnected) scrollToEnd();
   }
 
+  // told adds what a workflow's step was asked, folded since it is long.
+  told(text) { this.#add(h('details.thought', h('summary', icon('next'), 'Prompt'), h('p', text))); }
+
   #on = {
     status: progress => this.#progress(progress),
     done: progress => this.#progress(progress),
@@ -67,6 +70,7 @@ export class Transcript {
       this.#settle([{ once: 'Allowed once', always: 'Allowed always', no: 'Denied' }[consent] ?? 'Answered', text].filter(Boolean).join(': '));
       this.#doing('running', 'Working');
     },
+    turn_ended: () => this.#doing(),
     todos: ({ items }) => this.#add(h('ul.todos.card', items?.map(({ content, status }) =>
       h('li', mark({ completed: 'done', in_progress: 'running' }[status] ?? 'queued'), content)))),
     notice: ({ text, warning }) => this.#note(text, warning),

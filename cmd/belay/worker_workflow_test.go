@@ -1,0 +1,143 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"belay/internal/api"
+)
+
+func TestHostedWorkflowGoesOnElsewhere(t *testing.T) {
+	t.Parallel()
+	var script strings.Builder
+	for _, name := range []string{"left", "right", "last"} {
+		fmt.Fprintf(&script, `
+when WRITE-%s
+call write_file {"path":"%[1]s.txt","content":"%[1]s\n"}
+say wrote %[1]s
+`, name)
+	}
+	s := newSite(t, script.String())
+	s.inHome("workflows/sides.json", `{"name": "sides", "args": {"end": {}}, "phases": [
+		{"id": "both", "kind": "fanout", "over": ["left", "right"], "writeIsolation": {"worktree": true},
+		 "step": {"prompt": "WRITE-{item}", "tools": ["write_file"]}},
+		{"id": "check", "kind": "approval", "prompt": "Finish?"},
+		{"id": "end", "kind": "single", "step": {"prompt": "WRITE-{args.end}", "tools": ["write_file"]}}]}`)
+	server := s.serve("--lease", "2s")
+	owner := s.owner()
+	id := owner.queue(`{"workflow":"sides","prompt":"last","repository":"shop","allow":["write"]}`)
+	owner.until(id, "\nquestion ")
+	server.kill()
+	asked := len(s.model.Requests())
+
+	s.serve()
+	owner = s.owner()
+	owner.until(id, `"reused":true`)
+	mentions(t, owner.answer(id, `"text":"Approve"`).Text, "Finish?")
+	run, _ := owner.ends(id, api.Done)
+	if more := len(s.model.Requests()) - asked; run.Output != "wrote last" || more != 2 || run.Usage.Output != 20*(asked+more) {
+		t.Errorf("after %d requests and %d more, the run is %+v", asked, more, run)
+	}
+	mentions(t, owner.text("GET /v1/runs/"+id+"/patch"), "+left", "+right", "+last", "!.worktrees")
+
+	// What a dropped step left in its worktree outlives the checkout.
+	s.inHome("workflows/broken.json", `{"name": "broken", "phases": [{"id": "one", "kind": "fanout", "over": [1],
+		"writeIsolation": {"worktree": true}, "step": {"prompt": "WRITE-left", "tools": ["write_file"], "schema": {"type": "number"}}}]}`)
+	run, _ = owner.ends(owner.queue(`{"workflow":"broken","repository":"shop","allow":["write"]}`), api.Failed)
+	mentions(t, run.Error.Message+owner.text("GET /v1/runs/"+run.ID+"/patch"), "changes in belay-unmerged", "+++ b/belay-unmerged/one-0-", "++left")
+
+	run, _ = owner.ends(owner.queue(`{"workflow":"unknown","repository":"shop"}`), api.Failed)
+	mentions(t, run.Error.Message, "unknown")
+}
+
+func TestABundledWorkflowOnAWorker(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `
+when step explore#
+say base.txt holds one
+when step spec#
+call write_file {"path":".belay/specs/export-csv/spec.md","content":"# Export CSV\n"}
+call submit_result {"result":{"written":true,"summary":"Reports gain CSV.","blockers":[]}}
+when step tasks#
+call write_file {"path":".belay/specs/export-csv/tasks.md","content":"- [ ] 1. Write\n"}
+call submit_result {"result":{"written":true,"summary":"One task.","blockers":[]}}
+`)
+	server := s.serve("--lease", "2s")
+	ada := s.user(server, "ada")
+	id := ada.queue(`{"workflow":"spec","prompt":"Export CSV","repository":"shop","allow":["write"]}`)
+	ada.until(id, "\nquestion ")
+	server.kill()
+	ada.url = s.serve().url
+	ada.until(id, `"reused":true`)
+	ada.answer(id, `"text":"Approve"`)
+	run, _ := ada.ends(id, api.Done)
+	mentions(t, run.Output+ada.text("GET /v1/runs/"+id+"/patch"), "# Export CSV: approved", "export-csv/spec.md", "+- [ ] 1. Write", `"status": "approved"`, "!export-csv-2")
+}
+
+func TestAnUnfinishedStepGoesOnElsewhere(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, kind string) {
+		s := newSite(t, `
+when EDIT-TWICE
+call replace_in_file {"path":"base.txt","old_string":"one","new_string":"two"}
+call write_file {"path":"dir/new.bin","content":"\u0001\u00ff\r\n"}
+also write_file {"path":"kept.log","content":"ignored by git\n"}
+call run_shell {"command":"touch refused"}
+call replace_in_file {"path":"base.txt","old_string":"two","new_string":"three"}
+say finished
+`)
+		s.use(kind)
+		s.inHome("workflows/long.json", `{"name": "long", "phases": [{"id": "one", "kind": "single",
+			"step": {"prompt": "EDIT-TWICE", "tools": ["write_file", "replace_in_file", "run_shell"]}}]}`)
+		ada := s.user(s.serve("--concurrency", "0", "--lease", "2s"), "ada")
+		first := s.start("worker", "--lease", "2s")
+		id := ada.queue(`{"workflow":"long","repository":"shop","allow":["write"],"ask":true}`)
+		ada.until(id, "\nquestion ")
+		first.kill()
+		s.start("worker")
+		ada.until(id, `"status":"running","attempt":2`)
+		ada.answer(id, `"consent":"no"`)
+		s.holdsBothEdits(ada, id)
+		if asked := len(s.model.Requests()); asked != 5 {
+			t.Errorf("the step made %d requests, so it did not go on from its log", asked)
+		}
+	})
+}
+
+func TestADeliveryOnAWorkerEndsInThePatch(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `
+when MEND
+call write_file {"path":"app.txt","content":"fixed\n"}
+say mended
+when SPOIL
+call write_file {"path":"app.txt","content":"spoilt\n"}
+say spoilt
+`)
+	s.inHome("workflows/checked.json", `{"name": "checked", "args": {"gates": {"default": ["grep -q fixed app.txt"]}}, "phases": [
+		{"id": "baseline", "kind": "gates", "with": {"task": "mend", "gates": "{args.gates}"}},
+		{"id": "work", "kind": "single", "step": {"prompt": "MEND", "tools": ["write_file"]}},
+		{"id": "check", "kind": "gates"},
+		{"id": "pause", "kind": "approval", "prompt": "Finish?"}]}`)
+	server := s.serve("--sandbox", "off", "--lease", "2s")
+	ada := s.user(server, "ada")
+	const powers = `"repository":"shop","allow":["write","shell"],"deliver":"branch"`
+	const request = `{"workflow":"deliver","prompt":%q,"args":{"gates":["grep -q fixed app.txt"]},` + powers + `}`
+	run, _ := ada.ends(ada.queue(fmt.Sprintf(request, "MEND")), api.Done)
+	mentions(t, s.git("", "diff", run.Commit, run.Branch), "+fixed", "!.worktrees")
+
+	run, _ = ada.ends(ada.queue(fmt.Sprintf(request, "SPOIL")), api.Failed)
+	mentions(t, run.Error.Message+run.Branch+ada.text("GET /v1/runs/"+run.ID+"/patch"), "blocked", "+spoilt", "!belay/run_")
+
+	// A verdict does not outlive the worktree that it is about.
+	id := ada.queue(`{"workflow":"checked",` + powers + `}`)
+	ada.until(id, "\nquestion ")
+	server.kill()
+	ada.url = s.serve("--sandbox", "off").url
+	ada.until(id, `"status":"running","attempt":2`)
+	ada.answer(id, `"text":"Approve"`)
+	ada.ends(id, api.Done)
+	mentions(t, ada.text("GET /v1/runs/"+id+"/patch"), "+fixed")
+}

@@ -1,0 +1,74 @@
+package runs
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+
+	"belay/internal/api"
+	"belay/internal/event"
+	"belay/internal/session"
+	"belay/internal/store"
+)
+
+// A childLog is the [session.Log] of a run's child, or of a workflow's step. Its
+// entries are events of the run's stream, so a later worker goes on from them.
+type childLog struct {
+	run  *tableLog
+	name string
+	// apart is set if the child works in a worktree, whose files are not stored.
+	apart bool
+	stored
+}
+
+func (l *childLog) Append(e event.Event) error {
+	data, err := json.Marshal(api.ChildEntry{Name: l.name, Entry: e})
+	if err != nil {
+		return err
+	}
+	if entry := (row{event.Header{Kind: api.ChildEvent}, data, e.Time}); l.apart {
+		err = l.run.flush(func(*change, int64) {}, entry)
+	} else {
+		err = l.run.commit(entry, e.Body, func(*change) {})
+	}
+	if err == nil {
+		l.add(e)
+	}
+	return err
+}
+
+// openChild is the OpenChild of [app.Start].
+func (l *tableLog) openChild(id string, start event.SessionStarted, apart bool) (*session.Session, error) {
+	log := &childLog{run: l, name: start.Name, apart: apart}
+	if id != "" {
+		if err := log.load(id); err != nil {
+			l.attempt.abandon(err)
+			return nil, err
+		}
+	}
+	fresh := len(log.entries) == 0
+	if fresh {
+		id = newID("child")
+	}
+	s := session.New(id, log, &session.Outputs{Dir: filepath.Join(l.checkout.dir, "children", id, "outputs")})
+	if start.Format = session.Format; fresh {
+		s.Emit(start)
+	}
+	return s, nil
+}
+
+func (l *childLog) load(id string) error {
+	a := l.run.attempt
+	rows, err := store.Collect(context.Background(), a.Store.reader, store.Column[[]byte],
+		"SELECT data FROM events WHERE run = $1 AND name = $2 ORDER BY id", a.run.ID, api.ChildEvent)
+	for _, data := range rows {
+		var child api.ChildEntry
+		if err := json.Unmarshal(data, &child); err != nil {
+			return err
+		}
+		if child.Entry.Session == id {
+			l.add(child.Entry)
+		}
+	}
+	return err
+}
