@@ -107,35 +107,49 @@ say finished
 }
 
 func TestADeliveryOnAWorkerEndsInThePatch(t *testing.T) {
+	if !sandboxed() {
+		t.Skip("this machine has no sandbox")
+	}
 	t.Parallel()
 	s := newSite(t, `
+when DELEGATE
+call run_workflow {"name":"deliver","args":{"task":"MEND","gates":["grep -q fixed app.txt"]}}
+say delegated
 when MEND
 call write_file {"path":"app.txt","content":"fixed\n"}
 say mended
 when SPOIL
 call write_file {"path":"app.txt","content":"spoilt\n"}
 say spoilt
+hang
 `)
 	s.inHome("workflows/checked.json", `{"name": "checked", "args": {"gates": {"default": ["grep -q fixed app.txt"]}}, "phases": [
 		{"id": "baseline", "kind": "gates", "with": {"task": "mend", "gates": "{args.gates}"}},
 		{"id": "work", "kind": "single", "step": {"prompt": "MEND", "tools": ["write_file"]}},
 		{"id": "check", "kind": "gates"},
 		{"id": "pause", "kind": "approval", "prompt": "Finish?"}]}`)
-	server := s.serve("--sandbox", "off", "--lease", "2s")
+	s.inHome("config.json", `{"workflow": {"autoEnable": true}}`)
+	server := s.serve("--lease", "2s")
 	ada := s.user(server, "ada")
 	const powers = `"repository":"shop","allow":["write","shell"],"deliver":"branch"`
 	const request = `{"workflow":"deliver","prompt":%q,"args":{"gates":["grep -q fixed app.txt"]},` + powers + `}`
 	run, _ := ada.ends(ada.queue(fmt.Sprintf(request, "MEND")), api.Done)
 	mentions(t, s.git("", "diff", run.Commit, run.Branch), "+fixed", "!.worktrees")
 
-	run, _ = ada.ends(ada.queue(fmt.Sprintf(request, "SPOIL")), api.Failed)
-	mentions(t, run.Error.Message+run.Branch+ada.text("GET /v1/runs/"+run.ID+"/patch"), "blocked", "+spoilt", "!belay/run_")
+	id := ada.queue(fmt.Sprintf(request, "SPOIL"))
+	ada.until(id, "Created app.txt")
+	ada.text("POST /v1/runs/" + id + "/cancel")
+	run, _ = ada.ends(id, api.Cancelled)
+	mentions(t, run.Branch+ada.text("GET /v1/runs/"+id+"/patch"), "+spoilt", "!belay/run_")
+
+	run, _ = ada.ends(ada.queue(`{"prompt":"DELEGATE",`+powers+`}`), api.Done)
+	mentions(t, ada.text("GET /v1/runs/"+run.ID+"/patch"), "belay-unmerged/001-deliver-mend.patch", "++fixed")
 
 	// A verdict does not outlive the worktree that it is about.
-	id := ada.queue(`{"workflow":"checked",` + powers + `}`)
+	id = ada.queue(`{"workflow":"checked",` + powers + `}`)
 	ada.until(id, "\nquestion ")
 	server.kill()
-	ada.url = s.serve("--sandbox", "off").url
+	ada.url = s.serve().url
 	ada.until(id, `"status":"running","attempt":2`)
 	ada.answer(id, `"text":"Approve"`)
 	ada.ends(id, api.Done)

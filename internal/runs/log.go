@@ -137,6 +137,8 @@ func mayFollowChange(body event.Body) bool {
 	switch b := body.(type) {
 	case event.ToolResult:
 		return len(b.Changed) > 0 || len(b.Reads) == 0 && b.Denial == nil
+	case event.Notice: // such as that changes were set aside
+		return b.Warning
 	case event.ChildEnded, event.StepEnded, event.TurnEnded, event.WorkflowEnded:
 		return true
 	}

@@ -200,6 +200,7 @@ func (a *attempt) drive(ctx context.Context, p *app.Project, s *session.Session)
 	if a.run.Kind == api.WorkflowRun {
 		return a.runWorkflow(ctx, worker)
 	}
+	defer keepWorktrees(context.WithoutCancel(ctx), worker, a.log.checkout.base)
 	if s.Spoken() {
 		return worker.Resume(ctx, event.UserMessage{Text: strings.TrimSpace(resumeText)})
 	}

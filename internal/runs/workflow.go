@@ -2,20 +2,14 @@ package runs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	"belay/internal/app"
-	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/workflow"
 )
-
-// unmergedFolder is where the patch of a run holds what its workflow could not merge.
-const unmergedFolder = "belay-unmerged"
 
 // runWorkflow has the run's log serve as the journal, so a later worker reuses every step that ended.
 func (a *attempt) runWorkflow(ctx context.Context, worker *app.Agent) (event.TurnEnded, error) {
@@ -35,28 +29,6 @@ func (a *attempt) runWorkflow(ctx context.Context, worker *app.Agent) (event.Tur
 	}
 	_, err = worker.Session.Record(end)
 	return end, err
-}
-
-// keepUnmerged saves what dropped steps left in their worktrees among the files of the checkout.
-func keepUnmerged(ctx context.Context, p *app.Project) (kept bool, err error) {
-	repo, err := p.Worktrees()
-	if err != nil {
-		return false, err
-	}
-	patches, err := repo.Unmerged(ctx)
-	for name, patch := range patches {
-		err = errors.Join(err, setAside(p, name, patch))
-	}
-	return len(patches) > 0, err
-}
-
-func setAside(p *app.Project, name, patch string) error {
-	root, err := os.OpenRoot(p.Root())
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return errors.Join(root.MkdirAll(unmergedFolder, disk.DirMode), root.WriteFile(unmergedFolder+"/"+name+".patch", []byte(patch), disk.FileMode))
 }
 
 // followWorkflow makes attempts until one does not end at an approval, for which it asks.

@@ -118,7 +118,7 @@ func (r *Repo) Reopen(name string) (*Isolated, error) {
 	} else if w.Merged {
 		return nil, fmt.Errorf("%s was merged: %w", w.Path, ErrNotFound)
 	}
-	return w, checkTree(w.Path)
+	return w, r.checkTree(w.Path)
 }
 
 // Prepare has setUp ready a worktree that nobody has worked in, unless that has

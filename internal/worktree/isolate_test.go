@@ -209,3 +209,17 @@ func TestTwentyAtOnceGetTwentyIDs(t *testing.T) {
 		t.Errorf("got %+v", all)
 	}
 }
+
+func TestAWorktreeThatLeadsToAnotherRepositoryIsNotRead(t *testing.T) {
+	r := newRig(t, "echo one > a.txt")
+	w, other := r.isolate("child"), t.TempDir()
+	r.sh(other, "git init -q && echo private > notes.txt")
+	r.must(os.RemoveAll(w.Path))
+	r.must(os.Symlink(other, w.Path))
+	if patch, err := w.repo.Patch(t.Context(), w.Path, "4b825dc642cb6eb9a060e54bf8d69288fbee4904"); err == nil {
+		t.Errorf("the other repository was read:\n%s", patch)
+	}
+	if _, err := w.repo.Reopen("child"); err == nil {
+		t.Error("the other repository was taken for the worktree")
+	}
+}

@@ -61,7 +61,7 @@ func (r *Repo) Land(ctx context.Context, w Worktree) (branch string, err error) 
 
 // prepare checks that all of a worktree's work is on its branch, and finds where that goes.
 func (r *Repo) prepare(ctx context.Context, w Worktree) (target, error) {
-	if err := checkTree(w.Path); err != nil {
+	if err := r.checkTree(w.Path); err != nil {
 		return target{}, err
 	}
 	switch status, err := r.git(w.Path).Status(ctx); {

@@ -100,7 +100,7 @@ func (r *Repo) check(ctx context.Context, w Worktree, t target, pushed string) e
 	var work []string
 	tips := []string{r.resolve(ctx, "refs/heads/"+w.Branch), pushed}
 	if disk.Exists(w.Path) {
-		if err := checkTree(w.Path); err != nil {
+		if err := r.checkTree(w.Path); err != nil {
 			return err
 		}
 		status, err := r.git(w.Path).Status(ctx)

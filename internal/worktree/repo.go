@@ -118,9 +118,12 @@ func (r *Repo) remove(ctx context.Context, path string, force bool) error {
 	return nil
 }
 
-// checkTree keeps git from taking a folder that lost its .git file for a part of the main work tree.
-func checkTree(path string) error {
-	if found, _ := git.Discover(path); found.Root != path {
+// checkTree keeps git from taking a folder that lost its .git file for a part of the main work
+// tree, and from following one that a command has pointed at another repository.
+func (r *Repo) checkTree(path string) error {
+	found, _ := git.Discover(path)
+	theirs, _ := os.Stat(found.CommonDir)
+	if ours, _ := os.Stat(filepath.Dir(r.store)); found.Root != path || !os.SameFile(ours, theirs) {
 		return fmt.Errorf("%s is no longer a git worktree", path)
 	}
 	return nil

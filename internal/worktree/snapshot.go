@@ -90,7 +90,7 @@ func (r *Repo) current(ctx context.Context, dir string) (map[string]version, err
 }
 
 func (w *Isolated) changes(ctx context.Context) (changes []change, err error) {
-	if err := checkTree(w.Path); err != nil {
+	if err := w.repo.checkTree(w.Path); err != nil {
 		return nil, err
 	}
 	base, err := w.repo.versions(ctx, w.Base)

@@ -36,6 +36,9 @@ func (r *Repo) Unmerged(ctx context.Context) (map[string]string, error) {
 
 // Patch returns what leads from base to the files of the worktree at path, committed or not.
 func (r *Repo) Patch(ctx context.Context, path, base string) (string, error) {
+	if err := r.checkTree(path); err != nil {
+		return "", err
+	}
 	tree, err := r.snapshot(ctx, path)
 	if err != nil {
 		return "", err
