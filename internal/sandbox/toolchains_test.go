@@ -91,7 +91,8 @@ func TestCachesOfAProjectLongLeftAloneArePruned(t *testing.T) {
 			r.write("stores/"+project+"/"+name, "x")
 		}
 	}
-	defer holdStore(r.path("stores/running"))()
+	release := holdStore(r.path("stores/running"))
+	defer func() { r.must(release()) }()
 	r.user("chmod a-w stores/*/overlay/0; touch -d '31 days ago' stores/idle/use.lock stores/running/use.lock")
 	pruneStores(r.path("stores/*"))
 	const want = "idle/set-aside/c idle/use.lock recent/cache/a recent/overlay/0/b recent/set-aside/c recent/use.lock running/cache/a running/overlay/0/b"
