@@ -68,11 +68,11 @@ func (b *bench) killAfter(n int, delay time.Duration) (shown []event.Event) {
 // killDuring starts cmd, and kills it some time after its nth request.
 func (b *bench) killDuring(cmd *exec.Cmd, n int, delay time.Duration) {
 	reached := make(chan struct{})
-	b.model.OnRequest = func(i int, _ testkit.Request) {
+	b.model.OnRequest(func(i int, _ testkit.Request) {
 		if i == n {
 			close(reached)
 		}
-	}
+	})
 	must(b.t, cmd.Start())
 	select {
 	case <-reached:

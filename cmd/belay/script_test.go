@@ -108,13 +108,13 @@ func startModel(ts *testscript.TestScript, _ bool, args []string) {
 	model, err := testkit.NewModel(ts.ReadFile(kept))
 	ts.Check(err)
 	ts.Check(os.WriteFile(filepath.Join(out, "count"), []byte("0"), 0o600))
-	model.OnRequest = func(n int, r testkit.Request) {
+	model.OnRequest(func(n int, r testkit.Request) {
 		for _, name := range []string{strconv.Itoa(n), "last"} {
 			_ = os.WriteFile(filepath.Join(out, name+".json"), r.Body, 0o600)
 			_ = os.WriteFile(filepath.Join(out, name+".txt"), []byte(r.Transcript()), 0o600)
 		}
 		_ = os.WriteFile(filepath.Join(out, "count"), []byte(strconv.Itoa(n)), 0o600)
-	}
+	})
 	ts.Defer(func() { ts.Check(model.Close()) })
 	for _, entry := range model.Env() {
 		name, value, _ := strings.Cut(entry, "=")

@@ -44,7 +44,7 @@ func TestFetchReachesALocalServerOnlyWithTheUsersLeave(t *testing.T) {
 			must(t, err)
 			defer model.Close()
 			told := make(chan string, 2)
-			model.OnRequest = func(_ int, r testkit.Request) { told <- r.Transcript() }
+			model.OnRequest(func(_ int, r testkit.Request) { told <- r.Transcript() })
 			dirs := map[string]string{"home": t.TempDir(), "work": t.TempDir()}
 			if dir := dirs[c.settingIn]; dir != "" {
 				must(t, os.Mkdir(filepath.Join(dir, ".belay"), 0o700))

@@ -17,13 +17,12 @@ import (
 type Model struct {
 	server *httptest.Server
 	script script
-	// OnRequest, if set before the first request, sees each one before it is answered.
-	OnRequest func(n int, r Request)
 
 	mu       sync.Mutex
 	requests []Request
 	played   int
 	invalid  error
+	watch    func(n int, r Request)
 }
 
 // NewModel starts a model. The caller closes it.
@@ -41,6 +40,13 @@ func NewModel(text string) (*Model, error) {
 // off, since its requests would take replies that a script means for the turn.
 func (m *Model) Env() []string {
 	return []string{"BELAY_BASE_URL=" + m.server.URL + "/v1", "BELAY_MODEL=scripted", "BELAY_MEMORY_CAPTURE=off"}
+}
+
+// OnRequest has watch see each later request before it is answered.
+func (m *Model) OnRequest(watch func(n int, r Request)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.watch = watch
 }
 
 // Requests returns those received so far.
@@ -78,8 +84,8 @@ func (m *Model) choose(body []byte) (reply, int) {
 	defer m.mu.Unlock()
 	m.requests = append(m.requests, request)
 	n := len(m.requests)
-	if m.OnRequest != nil {
-		m.OnRequest(n, request)
+	if m.watch != nil {
+		m.watch(n, request)
 	}
 	if err != nil {
 		m.invalid = cmp.Or(m.invalid, fmt.Errorf("request %d: %w", n, err))
