@@ -23,7 +23,7 @@ func prompt(body []byte) []byte {
 		Tools, System, Instructions json.RawMessage
 		Messages, Input             []json.RawMessage
 	}
-	json.Unmarshal(body, &req)
+	_ = json.Unmarshal(body, &req)
 	out := slices.Concat(req.Tools, req.System, req.Instructions)
 	for _, m := range slices.Concat(req.Messages, req.Input) {
 		out = append(out, plainText(m)...)
@@ -35,7 +35,7 @@ func prompt(body []byte) []byte {
 // which a provider treats alike.
 func plainText(message json.RawMessage) string {
 	var m object
-	json.Unmarshal(message, &m)
+	_ = json.Unmarshal(message, &m)
 	if blocks, _ := m["content"].([]any); len(blocks) == 1 {
 		if block, _ := blocks[0].(object); block["type"] == "text" {
 			m["content"] = block["text"]

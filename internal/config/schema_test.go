@@ -14,7 +14,7 @@ func TestTheSchemaAgreesWithTheLoader(t *testing.T) {
 		`{"$schema": "x", "version": 1, "model": "m", "maxCost": 1.5, "tools": "all"}`:                true,
 		`{"permissions": {"deny": ["shell(git push)"]}, "providers": {"p": {"baseUrl": "http://h"}}}`: true,
 		`{"profiles": {"ci": {"mode": "plan", "sandbox": {"ports": [5432]}}}}`:                        true,
-		`{"modle": "m"}`:                           false,
+		`{"models2": "m"}`:                         false,
 		`{"mode": "fast"}`:                         false,
 		`{"maxSteps": 0}`:                          false,
 		`{"maxSteps": 1.5}`:                        false,
