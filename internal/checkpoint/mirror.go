@@ -70,18 +70,20 @@ func (m *mirror) create() error {
 }
 
 func (m *mirror) linkFolder(objects, name string) error {
-	from, to := filepath.Join(objects, name), filepath.Join(m.dir, "objects", name)
-	theirs, err := names(from)
+	from, theirs, err := openListed(filepath.Join(objects, name))
 	if err != nil {
 		return err
 	}
-	ours, err := names(to)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = os.MkdirAll(to, disk.DirMode)
+	defer from.Close()
+	dir := filepath.Join(m.dir, "objects", name)
+	if err := os.MkdirAll(dir, disk.DirMode); err != nil {
+		return err
 	}
+	to, ours, err := openListed(dir)
 	if err != nil {
 		return err
 	}
+	defer to.Close()
 	oursAlone := make(map[string]bool, len(ours))
 	for _, object := range ours {
 		oursAlone[object] = true
@@ -90,13 +92,13 @@ func (m *mirror) linkFolder(objects, name string) error {
 		if oursAlone[object] {
 			delete(oursAlone, object)
 		} else if isObjectFile(object) {
-			if err := os.Link(filepath.Join(from, object), filepath.Join(to, object)); err != nil && !errors.Is(err, fs.ErrExist) {
+			if err := linkAcross(from, to, object); err != nil && !errors.Is(err, fs.ErrExist) {
 				return err
 			}
 		}
 	}
 	for object := range oursAlone {
-		e, _ := lstat(filepath.Join(to, object)) // what cannot be measured counts as nothing
+		e, _ := lstat(filepath.Join(dir, object)) // what cannot be measured counts as nothing
 		m.orphaned.Add(e.size)
 	}
 	return nil
@@ -108,12 +110,24 @@ func isObjectFile(name string) bool {
 }
 
 func names(dir string) ([]string, error) {
-	f, err := os.OpenFile(dir, folderFlags, 0)
+	f, all, err := openListed(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	return f.Readdirnames(0)
+	return all, f.Close()
+}
+
+// openListed opens a folder, and returns the names in it.
+func openListed(dir string) (*os.File, []string, error) {
+	f, err := os.OpenFile(dir, folderFlags, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	all, err := f.Readdirnames(0)
+	if err != nil {
+		return nil, nil, errors.Join(err, f.Close())
+	}
+	return f, all, nil
 }
 
 // fetch copies into the pack those contents that only the mirror has.

@@ -25,6 +25,11 @@ func statIn(dir *os.File) func(name string) (entry, error) {
 	return func(name string) (entry, error) { return statAt(fd, name) }
 }
 
+// linkAcross gives a file the same name in another open folder, without walking either's path.
+func linkAcross(from, to *os.File, name string) error {
+	return os.NewSyscallError("link "+name, unix.Linkat(int(from.Fd()), name, int(to.Fd()), name, 0))
+}
+
 func statAt(dir int, name string) (entry, error) {
 	var st unix.Stat_t
 	err := unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW)

@@ -37,3 +37,8 @@ func lstat(path string) (entry, error) {
 func statIn(dir *os.File) func(name string) (entry, error) {
 	return func(name string) (entry, error) { return lstat(filepath.Join(dir.Name(), name)) }
 }
+
+// linkAcross gives a file the same name in another open folder.
+func linkAcross(from, to *os.File, name string) error {
+	return os.Link(filepath.Join(from.Name(), name), filepath.Join(to.Name(), name))
+}
