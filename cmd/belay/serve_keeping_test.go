@@ -13,6 +13,7 @@ import (
 
 	"belay/internal/api"
 	"belay/internal/runs"
+	"belay/internal/testkit"
 )
 
 // age moves the times in a column of the database back.
@@ -95,7 +96,7 @@ func TestOldRunsArePruned(t *testing.T) {
 		usage := ada.text("GET /v1/usage")
 
 		s.serve("--keep", "1h", "--concurrency", "0")
-		eventually(t, "the old chat to go", func() bool { return !strings.Contains(ada.text("GET /v1/chats"), oldChat) })
+		testkit.Eventually(t, "the old chat to go", func() bool { return !strings.Contains(ada.text("GET /v1/chats"), oldChat) })
 		mentions(t, ada.text("GET /v1/runs")+ada.text("GET /v1/chats")+ada.text("GET /v1/usage"), "!"+old, unfinished, recent.ID, busyChat, usage)
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"belay/internal/api"
 	"belay/internal/event"
+	"belay/internal/testkit"
 )
 
 // A caller uses the API with one key, and holds every exchange to the OpenAPI document.
@@ -167,7 +168,7 @@ func (c caller) ends(id string, status api.Status) (run api.Run, events string) 
 // answer replies to the next question of a run.
 func (c caller) answer(id, fields string) (question *event.Question) {
 	c.t.Helper()
-	eventually(c.t, "a question", func() bool {
+	testkit.Eventually(c.t, "a question", func() bool {
 		run := c.get(id)
 		if run.Status.Ended() {
 			c.t.Fatalf("the run ended with no question:\n%s", c.until(id, ""))

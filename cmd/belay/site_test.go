@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"belay/internal/testkit"
 )
 
 // A site is a bench whose workspace is a repository, with servers and workers.
@@ -99,7 +101,7 @@ func (s *site) start(args ...string) *daemon {
 		}
 	})
 	ready := regexp.MustCompile(`(?m)^(?:serving at (\S+)|working on.*|(belay: .*))\n`)
-	eventually(s.t, "belay "+args[0], func() bool { return ready.MatchString(d.log()) })
+	testkit.Eventually(s.t, "belay "+args[0], func() bool { return ready.MatchString(d.log()) })
 	match := ready.FindStringSubmatch(d.log())
 	if d.url = match[1]; match[2] != "" {
 		s.t.Fatal(match[2])

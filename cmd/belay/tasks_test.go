@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"belay/internal/api"
+	"belay/internal/testkit"
 )
 
 // A taskTerminal is a command whose outputs go to files.
@@ -54,7 +55,7 @@ func (term *taskTerminal) text() string {
 func (term *taskTerminal) shows(pattern string) string {
 	term.t.Helper()
 	var match []string
-	eventually(term.t, pattern, func() bool {
+	testkit.Eventually(term.t, pattern, func() bool {
 		match = regexp.MustCompile(pattern).FindStringSubmatch(term.text())
 		return match != nil
 	})
@@ -259,7 +260,7 @@ func TestABrowsersKeyEndsWithTheLocalServer(t *testing.T) {
 	s := localSite(t, "")
 	s.env = append(s.env, "BROWSER=true")
 	code := s.typed("", "dashboard").shows(`code=(\w+)\n`)
-	eventually(t, "the private page", func() bool {
+	testkit.Eventually(t, "the private page", func() bool {
 		info, err := os.Stat(filepath.Join(s.home, "server", "open.html"))
 		return err == nil && info.Mode().Perm() == 0o600
 	})

@@ -10,8 +10,8 @@ import (
 
 	"belay/internal/event"
 	"belay/internal/memory"
+	"belay/internal/printable"
 	"belay/internal/role"
-	"belay/internal/session"
 	childtools "belay/internal/tool/children"
 )
 
@@ -127,7 +127,7 @@ func (c *child) progressReporter(callID string) func(event.Event) {
 				steps++
 			}
 		case event.ToolStarted:
-			progress.Action = session.Excerpt(b.Tool+" "+b.Summary, 80)
+			progress.Action = printable.Excerpt(b.Tool+" "+b.Summary, 80)
 		case event.TurnEnded:
 			progress.Outcome = b.Outcome
 		default:

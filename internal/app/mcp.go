@@ -21,7 +21,6 @@ import (
 	"belay/internal/printable"
 	"belay/internal/proc"
 	"belay/internal/secret"
-	"belay/internal/session"
 	"belay/internal/tool/remote"
 	"belay/internal/trust"
 )
@@ -150,7 +149,7 @@ func (a *Agent) passOnServerAdvice(_ context.Context, request gate.Request, resu
 	const mostLetters = 2000
 	for _, server := range a.servers {
 		if catalog := server.Catalog(); catalog != nil && request.Tool == dispatch.FindTools && server.Owns(result.Text) {
-			a.Tell(event.Context{Source: "mcp-server " + server.Name, Text: session.Excerpt(catalog.Instructions, mostLetters)})
+			a.Tell(event.Context{Source: "mcp-server " + server.Name, Text: printable.Excerpt(catalog.Instructions, mostLetters)})
 		}
 	}
 }

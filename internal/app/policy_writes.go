@@ -19,7 +19,7 @@ import (
 	"belay/internal/gate"
 	"belay/internal/hook"
 	"belay/internal/policy"
-	"belay/internal/session"
+	"belay/internal/printable"
 	"belay/internal/tool"
 	"belay/internal/workflow/deliver"
 )
@@ -66,7 +66,7 @@ func (a *Agent) takeBack(ctx context.Context, since checkpoint.Moment, refused [
 	}
 	aside := filepath.Join(a.policyDir(), "refused", time.Now().Format("20060102-150405-")+rand.Text()[:4])
 	stuck, err := a.Keeper.TakeBack(ctx, since, paths, aside)
-	said := "These were put back as they were: " + session.Excerpt(strings.Join(paths, ", "), 500) + "."
+	said := "These were put back as they were: " + printable.Excerpt(strings.Join(paths, ", "), 500) + "."
 	if err == nil && stuck != nil {
 		err = fmt.Errorf("%s %s", stuck[0].Path, stuck[0].Reason)
 	}

@@ -15,6 +15,7 @@ import (
 	"belay/internal/config"
 	"belay/internal/event"
 	"belay/internal/policy"
+	"belay/internal/printable"
 	"belay/internal/proc"
 	"belay/internal/route"
 	"belay/internal/secret"
@@ -139,7 +140,7 @@ func projectKey(root string) string {
 			return r
 		}
 		return '-'
-	}, session.Excerpt(filepath.Base(root), 32))
+	}, printable.Excerpt(filepath.Base(root), 32))
 	return name + "-" + session.Fingerprint(root)[:16]
 }
 

@@ -10,6 +10,7 @@ import (
 	"belay/internal/agent"
 	"belay/internal/checkpoint"
 	"belay/internal/event"
+	"belay/internal/printable"
 	"belay/internal/session"
 	"belay/internal/tool"
 )
@@ -71,7 +72,7 @@ func (a *Agent) Undo(ctx context.Context, request UndoRequest) (checkpoint.Repor
 		for _, f := range report.Files {
 			paths = append(paths, f.Path)
 		}
-		a.Session.Emit(event.Context{Source: "undo", Text: "The user ran undo or redo, so these may have changed: " + session.Excerpt(strings.Join(paths, ", "), 500)})
+		a.Session.Emit(event.Context{Source: "undo", Text: "The user ran undo or redo, so these may have changed: " + printable.Excerpt(strings.Join(paths, ", "), 500)})
 	}
 	return report, err
 }

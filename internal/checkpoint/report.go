@@ -9,8 +9,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"belay/internal/git"
+	"belay/internal/printable"
 	"belay/internal/secret"
-	"belay/internal/session"
 	"belay/internal/workspace"
 )
 
@@ -112,7 +112,7 @@ func (r Report) Text() string {
 		verb = "Preview of " + strings.ToLower(verb)
 	}
 	for _, t := range r.Turns {
-		fmt.Fprintf(&text, "%s: turn %d, %q\n", verb, t.Number, session.Excerpt(t.Prompt, 60))
+		fmt.Fprintf(&text, "%s: turn %d, %q\n", verb, t.Number, printable.Excerpt(t.Prompt, 60))
 	}
 	for _, f := range r.Files {
 		fmt.Fprintf(&text, "  %-8s  %s", f.Outcome, f.Path)

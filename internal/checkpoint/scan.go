@@ -143,7 +143,7 @@ func (s *scan) isSmall(dir string) bool {
 func (s *scan) list(v *visit) {
 	abs := s.roots.abs(v.path)
 	if s.watcher != nil {
-		s.watcher.add(abs, v.path)
+		s.watcher.Add(abs, v.path)
 	}
 	v.listed, v.err = list(abs, s.store.limits.entries)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/watch"
 	"belay/internal/workspace/ignore"
 )
 
@@ -28,7 +29,7 @@ type tree struct {
 	watchAbove int
 	// walked counts the entries that were looked at since the last watcher, for want of one.
 	walked  int
-	watcher *watcher
+	watcher *watch.Watcher
 	// behind is set when the watcher alone would not bring the tree up to date.
 	behind bool
 }
@@ -175,11 +176,11 @@ func (t *tree) refresh(ctx context.Context) ([]change, error) {
 	}
 	paths := t.roots.tops()
 	if t.watcher != nil {
-		if touched, trusted := t.watcher.drain(); trusted && !t.behind {
+		if touched, trusted := t.watcher.Drain(); trusted && !t.behind {
 			paths = outermost(touched)
 		}
 	} else if t.walked += t.entries; t.isLarge() || t.walked > maxWalks*t.watchAbove {
-		t.watcher, t.walked = newWatcher(), 0
+		t.watcher, t.walked = watch.New(), 0
 	}
 	return t.scan(ctx, paths)
 }
@@ -203,7 +204,7 @@ func (t *tree) stopWatching(ctx context.Context) ([]change, error) {
 
 func (t *tree) close() {
 	if t.watcher != nil {
-		t.watcher.close()
+		t.watcher.Close()
 		t.watcher = nil
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"belay/internal/api"
 	"belay/internal/app"
 	"belay/internal/client"
+	"belay/internal/hosts"
 	"belay/internal/route"
-	"belay/internal/server"
 )
 
 type serverLogin struct {
@@ -55,7 +55,7 @@ func (c *cli) loginToServer(ctx context.Context, f serverLogin, key string) erro
 	if err != nil {
 		return app.Usagef("--server: %w", err)
 	}
-	if u, _ := url.Parse(address); u.Scheme == "http" && !server.IsLoopback(u.Hostname()) {
+	if u, _ := url.Parse(address); u.Scheme == "http" && !hosts.IsLoopback(u.Hostname()) {
 		fmt.Fprintf(c.err, "warning: the key crosses the network in the clear to %s\n", address)
 	}
 	remote, err := c.clientOf(client.Endpoint{URL: address, Key: strings.TrimSpace(key)})

@@ -11,7 +11,7 @@ import (
 
 	"belay/internal/app"
 	"belay/internal/memory"
-	"belay/internal/session"
+	"belay/internal/printable"
 )
 
 func (c *cli) memoryCommand() *cobra.Command {
@@ -66,7 +66,7 @@ func scopeFlag(cmd *cobra.Command, scope *memory.Scope, usage string) {
 }
 
 func memoryRow(m memory.Memory) []string {
-	return []string{m.Name, string(m.Scope), string(m.Type), session.Excerpt(m.Description, 100)}
+	return []string{m.Name, string(m.Scope), string(m.Type), printable.Excerpt(m.Description, 100)}
 }
 
 func (c *cli) memoryListCommand() *cobra.Command {

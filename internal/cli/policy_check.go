@@ -17,7 +17,7 @@ import (
 	"belay/internal/hook"
 	"belay/internal/peer"
 	"belay/internal/policy"
-	"belay/internal/session"
+	"belay/internal/printable"
 )
 
 func (c *policyCLI) checkCommand() *cobra.Command {
@@ -92,7 +92,7 @@ func (c *policyCLI) testCommand() *cobra.Command {
 			if t.Passed {
 				return []string{"ok", fmt.Sprint(t.Policy, ":", t.Line), t.Example}
 			}
-			return []string{"FAIL", fmt.Sprint(t.Policy, ":", t.Line), t.Example + " → " + cmp.Or(session.Excerpt(t.Said, 300), "allowed")}
+			return []string{"FAIL", fmt.Sprint(t.Policy, ":", t.Line), t.Example + " → " + cmp.Or(printable.Excerpt(t.Said, 300), "allowed")}
 		}))
 		if err == nil && slices.ContainsFunc(trials, func(t policy.Trial) bool { return !t.Passed }) {
 			return exit{status: exitFailed}
@@ -116,9 +116,9 @@ func (c *policyCLI) auditCommand() *cobra.Command {
 		return printList(c.cli, c.asJSON, entries, "No such check has been made here.", func(e policy.Entry) []string {
 			detail := fmt.Sprint(len(e.Checked), " checked")
 			if e.Objections != nil {
-				detail = session.Excerpt(e.Said(policy.Levels()...), 160)
+				detail = printable.Excerpt(e.Said(policy.Levels()...), 160)
 			}
-			return []string{e.Time.Local().Format(time.DateTime), e.Agent, e.Verdict, strings.Trim(fmt.Sprint(e.Stages), "[]"), e.Operation, session.Excerpt(e.Subject, 50), detail}
+			return []string{e.Time.Local().Format(time.DateTime), e.Agent, e.Verdict, strings.Trim(fmt.Sprint(e.Stages), "[]"), e.Operation, printable.Excerpt(e.Subject, 50), detail}
 		})
 	})
 	cmd.Flags().StringVarP(&name, "policy", "p", "", "only the checks of the policy with this `name`")

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"belay/internal/event"
-	"belay/internal/session"
+	"belay/internal/printable"
 )
 
 // reporter returns the subscriber of a headless run: every event as JSON on
@@ -29,10 +29,10 @@ func progressLine(body event.Body) string {
 			return strings.TrimSpace(b.Text)
 		}
 	case event.ToolStarted:
-		return strings.TrimSpace("→ " + b.Tool + " " + session.Excerpt(b.Summary, 160))
+		return strings.TrimSpace("→ " + b.Tool + " " + printable.Excerpt(b.Summary, 160))
 	case event.ToolResult:
 		if b.Failed {
-			return "✗ " + b.Tool + ": " + session.Excerpt(b.Text, 300)
+			return "✗ " + b.Tool + ": " + printable.Excerpt(b.Text, 300)
 		}
 	case event.ChildProgress:
 		if b.Action != "" {

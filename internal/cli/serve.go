@@ -18,6 +18,7 @@ import (
 
 	"belay/internal/api"
 	"belay/internal/app"
+	"belay/internal/hosts"
 	"belay/internal/runs"
 	"belay/internal/server"
 )
@@ -196,7 +197,7 @@ func (c *cli) service(f serveFlags) (s server.Service, err error) {
 	switch {
 	case err != nil:
 		return s, app.Usagef("--listen takes HOST:PORT: %w", err)
-	case !server.IsLoopback(host) && len(f.urls) == 0:
+	case !hosts.IsLoopback(host) && len(f.urls) == 0:
 		return s, app.Usagef("--listen %s is open to other machines, so give the name that they use with --url", f.listen)
 	case f.rate < 1 || f.maxActive < 1:
 		return s, app.Usagef("--rate and --max-active must be at least 1")
@@ -216,7 +217,7 @@ func (c *cli) service(f serveFlags) (s server.Service, err error) {
 		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || strings.Trim(u.Path, "/") != "" {
 			return s, app.Usagef("--url takes a scheme and a host, such as https://belay.example.com")
 		}
-		if u.Scheme == "http" && !server.IsLoopback(u.Hostname()) {
+		if u.Scheme == "http" && !hosts.IsLoopback(u.Hostname()) {
 			fmt.Fprintf(c.err, "warning: keys cross the network in the clear to %s; use --tls-cert, or a proxy that speaks https\n", text)
 		}
 		u.Host = strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])

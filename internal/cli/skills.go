@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/app"
-	"belay/internal/session"
+	"belay/internal/printable"
 	"belay/internal/skill"
 )
 
@@ -35,7 +35,7 @@ func (c *cli) skillsListCommand() *cobra.Command {
 			if s.Command != "" {
 				s.Name += " (" + s.Usage() + ")"
 			}
-			return []string{s.Name, string(s.Scope), session.Excerpt(string(s.Description), 100)}
+			return []string{s.Name, string(s.Scope), printable.Excerpt(string(s.Description), 100)}
 		})
 	})
 	return cmd

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belay/internal/app"
+	"belay/internal/printable"
 	"belay/internal/session"
 	"belay/internal/tool/children"
 	"belay/internal/tui"
@@ -95,7 +96,7 @@ func showChild(c *tui.Console, id string) error {
 	var said []string
 	for e := range s.Events() {
 		if passage, ok := session.PassageOf(e.Body); ok {
-			said = append(said, passage.Speaker+": "+session.Excerpt(passage.Text, promptLetters))
+			said = append(said, passage.Speaker+": "+printable.Excerpt(passage.Text, promptLetters))
 		}
 	}
 	c.Facts([2]string{status.Name, status.String()}, [2]string{"model", status.Model}, [2]string{"session", status.Session})

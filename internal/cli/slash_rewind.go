@@ -7,7 +7,7 @@ import (
 	"belay/internal/app"
 	"belay/internal/checkpoint"
 	"belay/internal/event"
-	"belay/internal/session"
+	"belay/internal/printable"
 	"belay/internal/tui"
 )
 
@@ -48,7 +48,7 @@ func pickMessage(ctx context.Context, c *tui.Console) (event.Event, error) {
 	for _, e := range slices.Backward(slices.Collect(c.Agent().Session.Events(event.UserMessage{}.Kind()))) {
 		if message, ok := e.Body.(event.UserMessage); ok && !message.Steering {
 			points = append(points, e)
-			picker.Choices = append(picker.Choices, tui.Choice{Label: session.Excerpt(message.Text, 48), Detail: e.Time.Local().Format("15:04")})
+			picker.Choices = append(picker.Choices, tui.Choice{Label: printable.Excerpt(message.Text, 48), Detail: e.Time.Local().Format("15:04")})
 		}
 	}
 	i, err := c.Pick(ctx, picker)

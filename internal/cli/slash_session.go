@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"belay/internal/app"
-	"belay/internal/session"
+	"belay/internal/printable"
 	"belay/internal/tui"
 )
 
@@ -57,7 +57,7 @@ func pickSession(ctx context.Context, c *tui.Console, p *app.Project, except str
 	for s := range recent {
 		if s.ID != except {
 			ids = append(ids, s.ID)
-			picker.Choices = append(picker.Choices, tui.Choice{Label: session.Excerpt(s.Title, 48), Detail: s.Updated.Format(time.DateOnly + " 15:04")})
+			picker.Choices = append(picker.Choices, tui.Choice{Label: printable.Excerpt(s.Title, 48), Detail: s.Updated.Format(time.DateOnly + " 15:04")})
 		}
 		if len(ids) == most {
 			break

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/app"
-	"belay/internal/session"
+	"belay/internal/printable"
 )
 
 func (c *cli) toolsCommand() *cobra.Command {
@@ -32,7 +32,7 @@ func (c *cli) toolsCommand() *cobra.Command {
 			if t.Advertised {
 				t.Name += " *"
 			}
-			return []string{t.Name, t.Needs.String(), session.Excerpt(t.Description, 80)}
+			return []string{t.Name, t.Needs.String(), printable.Excerpt(t.Description, 80)}
 		})
 	})
 	return cmd

@@ -11,7 +11,7 @@ import (
 	"belay/internal/app"
 	"belay/internal/checkpoint"
 	"belay/internal/event"
-	"belay/internal/session"
+	"belay/internal/printable"
 )
 
 func (c *cli) undoCommand() *cobra.Command {
@@ -87,7 +87,7 @@ func (c *cli) listTurns(ctx context.Context, p *app.Project, asJSON bool) error 
 	return printList(c, asJSON, turns, "No turn has changed a file here yet.", func(t checkpoint.Recorded) []string {
 		return []string{
 			strconv.Itoa(t.Number), t.Time.Local().Format("2006-01-02 15:04"), string(t.Status),
-			fmt.Sprintf("%d changed", len(t.Files)), session.Excerpt(t.Prompt, 60),
+			fmt.Sprintf("%d changed", len(t.Files)), printable.Excerpt(t.Prompt, 60),
 		}
 	})
 }

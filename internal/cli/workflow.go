@@ -10,7 +10,7 @@ import (
 
 	"belay/internal/app"
 	"belay/internal/config"
-	"belay/internal/session"
+	"belay/internal/printable"
 	"belay/internal/workflow"
 )
 
@@ -58,7 +58,7 @@ func (c *cli) workflowList() *cobra.Command {
 			if w.Problem != "" {
 				w.Description = "cannot run: " + w.Problem
 			}
-			return []string{w.Name, string(w.Scope), session.Excerpt(w.Description, 160)}
+			return []string{w.Name, string(w.Scope), printable.Excerpt(w.Description, 160)}
 		})
 	})
 	return cmd
@@ -120,7 +120,7 @@ func (c *cli) workflowStatus() *cobra.Command {
 			state.Phases = nil
 		}
 		return errors.Join(err, printList(c, *asJSON, states, "No workflow has run here yet.", func(s *workflow.State) []string {
-			return []string{s.Run, s.Name, string(s.Status), s.Usage.Dollars(), session.Excerpt(s.Reason, 80)}
+			return []string{s.Run, s.Name, string(s.Status), s.Usage.Dollars(), printable.Excerpt(s.Reason, 80)}
 		}))
 	})
 	return cmd

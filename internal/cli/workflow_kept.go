@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/app"
-	"belay/internal/session"
+	"belay/internal/printable"
 	"belay/internal/workflow/extension"
 	"belay/internal/workflow/specs"
 )
@@ -39,7 +39,7 @@ func (c *cli) workflowExtensions() *cobra.Command {
 			listed = append(listed, listedExtension{e.ID(), e})
 		}
 		return errors.Join(damaged, printList(c, *asJSON, listed, "No extensions.", func(e listedExtension) []string {
-			return []string{e.ID, e.Kind, session.Excerpt(e.Description, 100)}
+			return []string{e.ID, e.Kind, printable.Excerpt(e.Description, 100)}
 		}))
 	})
 	return cmd

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"belay/internal/event"
-	"belay/internal/session"
+	"belay/internal/printable"
 	"belay/internal/workflow"
 )
 
@@ -60,7 +60,7 @@ func stepLine(s *workflow.StepState) string {
 	line := fmt.Sprintf("  %-7s %s %s", s.Status, s.ID, s.Summary)
 	switch {
 	case s.Failure != nil:
-		return fmt.Sprintf("%s [%s] %s", line, s.Failure.Code, session.Excerpt(s.Failure.Message, 400))
+		return fmt.Sprintf("%s [%s] %s", line, s.Failure.Code, printable.Excerpt(s.Failure.Message, 400))
 	case s.Reused:
 		return line + " (reused)"
 	}

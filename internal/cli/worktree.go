@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"belay/internal/app"
-	"belay/internal/session"
+	"belay/internal/printable"
 	"belay/internal/worktree"
 )
 
@@ -86,7 +86,7 @@ func (c *cli) listWorktrees(p *app.Project, asJSON bool) error {
 		} else if w.On != "" && w.On != w.Branch {
 			w.Branch += " (but on " + w.On + ")"
 		}
-		return []string{strconv.Itoa(w.ID), w.Slug, w.Branch, w.Path, session.Excerpt(w.Description, 60)}
+		return []string{strconv.Itoa(w.ID), w.Slug, w.Branch, w.Path, printable.Excerpt(w.Description, 60)}
 	})
 }
 

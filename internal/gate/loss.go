@@ -3,12 +3,12 @@ package gate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 
 	"belay/internal/cmdline"
+	"belay/internal/printable"
 )
 
 // losses returns the hazard of a git call that throws uncommitted work away, naming that work.
@@ -28,7 +28,7 @@ func (j *judge) losses(ctx context.Context, c cmdline.Call) []hazard {
 	case err != nil:
 		return []hazard{{last, "may discard uncommitted work"}}
 	case len(lost) > 0:
-		return []hazard{{last, "would discard uncommitted work in " + someOf(lost)}}
+		return []hazard{{last, "would discard uncommitted work in " + printable.Some(lost, 8)}}
 	case c.Arg(1) == "reset" && j.mayStrand(ctx, c):
 		return []hazard{{last, "is a hard reset that can leave commits on no branch"}}
 	}
@@ -150,12 +150,4 @@ func (j *judge) atRisk(ctx context.Context, c cmdline.Call, query []string) (pat
 		paths = append(paths, strings.TrimSpace(path))
 	}
 	return paths, err
-}
-
-func someOf(paths []string) string {
-	const most = 8
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
-	}
-	return strings.Join(paths, ", ")
 }

@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"belay/internal/memory/words"
-	"belay/internal/session"
+	"belay/internal/printable"
 )
 
 const (
-	// BriefingBytes is the most that one briefing holds.
-	BriefingBytes = 4000
+	// briefingBytes is the most that one briefing holds.
+	briefingBytes = 4000
 	maxRecalled   = 5
 	maxSeeds      = 20
 	// A match with less than this share of the best one's score is left out.
@@ -45,7 +45,7 @@ func Brief(ctx context.Context, s Store, request, canvas, told string) (b Briefi
 	opening, parts := prompt("briefing"), ""
 	// add reports whether the model has the part, now or from before.
 	add := func(part string) bool {
-		if !strings.Contains(told, part) && len(opening)+len(parts)+len(part)+2 <= BriefingBytes {
+		if !strings.Contains(told, part) && len(opening)+len(parts)+len(part)+2 <= briefingBytes {
 			parts += "\n\n" + part
 		}
 		return strings.Contains(told, part) || strings.Contains(parts, part)
@@ -59,16 +59,16 @@ func Brief(ctx context.Context, s Store, request, canvas, told string) (b Briefi
 		}
 		return given
 	}
-	add(clip(canvas, BriefingBytes/4))
+	add(printable.Head(canvas, briefingBytes/4))
 	work = slices.DeleteFunc(work, isStale)
 	work = work[:min(len(work), 3)]
 	for _, m := range work {
-		offer(Hit{Memory: m}, BriefingBytes/8)
+		offer(Hit{Memory: m}, briefingBytes/8)
 	}
 	for i, hit := range hits {
-		limit := BriefingBytes / 5
+		limit := briefingBytes / 5
 		if i == 0 {
-			limit = BriefingBytes / 3
+			limit = briefingBytes / 3
 		}
 		isWork := slices.ContainsFunc(work, func(m Memory) bool { return m.ID() == hit.ID() })
 		if hit.Relevant && hit.Score >= weakShare*hits[0].Score && !isWork && offer(hit, limit) {
@@ -88,7 +88,7 @@ func (h Hit) render(limit int) (text string, whole bool) {
 	}
 	const note = "\n[part of it; memory_read gives the whole]"
 	lines := strings.Split(h.Body, "\n")
-	return clip(h.Heading()+"\n"+strings.Join(lines[min(max(h.Line, 0), len(lines)):], "\n"), limit-len(note)) + note, false
+	return printable.Head(h.Heading()+"\n"+strings.Join(lines[min(max(h.Line, 0), len(lines)):], "\n"), limit-len(note)) + note, false
 }
 
 // Heading gives m in one line, with all that a reader needs to weigh it.
@@ -101,7 +101,7 @@ func (m Memory) Heading() string {
 		labels = append(labels, "contradicts "+m.Contradicts)
 	}
 	labels = slices.DeleteFunc(slices.Compact(labels), func(label string) bool { return label == "" })
-	return fmt.Sprintf("[%s] (%s) %s", m.Name, strings.Join(labels, ", "), session.Excerpt(m.Description, 300))
+	return fmt.Sprintf("[%s] (%s) %s", m.Name, strings.Join(labels, ", "), printable.Excerpt(m.Description, 300))
 }
 
 // String gives m whole.
@@ -140,7 +140,7 @@ func Seed(ctx context.Context, s Store, ids []string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		part, _ := Hit{Memory: m}.render(4 * BriefingBytes / len(ids))
+		part, _ := Hit{Memory: m}.render(4 * briefingBytes / len(ids))
 		text += "\n\n" + part
 	}
 	return text, nil

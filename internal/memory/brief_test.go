@@ -18,7 +18,7 @@ func TestBriefingKeepsToItsBudgetAndNamesWhatItCut(t *testing.T) {
 	}
 	b, err := Brief(t.Context(), s, "rotate the signing key", strings.Repeat("step\n", 2000), "")
 	must(t, err)
-	if len(b.Text) > BriefingBytes || !strings.Contains(b.Text, "signing key monthly") || len(b.Cut) == 0 || len(b.Cut) != len(b.Recalled) {
+	if len(b.Text) > briefingBytes || !strings.Contains(b.Text, "signing key monthly") || len(b.Cut) == 0 || len(b.Cut) != len(b.Recalled) {
 		t.Errorf("%d bytes, with %q cut:\n%s", len(b.Text), b.Cut, b.Text)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"belay/internal/memory/words"
+	"belay/internal/printable"
 )
 
 const (
@@ -31,7 +32,7 @@ func (e Exchange) MayTeach() bool { return len(e.Changed) > 0 || len(words.Terms
 
 // Capture has a model pick the lessons of an exchange, and saves the new ones as candidates.
 func Capture(ctx context.Context, s Store, ask Model, exchange Exchange) (saved []Memory, err error) {
-	request, answer := clip(exchange.Request, exchangeBytes), clip(exchange.Answer, exchangeBytes)
+	request, answer := printable.Head(exchange.Request, exchangeBytes), printable.Head(exchange.Answer, exchangeBytes)
 	known, err := s.Search(ctx, request+"\n"+answer, maxRecalled)
 	if err != nil {
 		return nil, err
@@ -40,7 +41,7 @@ func Capture(ctx context.Context, s Store, ask Model, exchange Exchange) (saved 
 	for _, hit := range known {
 		fmt.Fprintf(&text, "<known id=%q>\n%s\n</known>\n", hit.ID(), hit.Excerpt())
 	}
-	fmt.Fprintf(&text, "<user>\n%s\n</user>\n<agent>\n%s\n</agent>\n<changed>%s</changed>", request, answer, clip(strings.Join(exchange.Changed, " "), 1000))
+	fmt.Fprintf(&text, "<user>\n%s\n</user>\n<agent>\n%s\n</agent>\n<changed>%s</changed>", request, answer, printable.Head(strings.Join(exchange.Changed, " "), 1000))
 	reply, err := ask(ctx, prompt("capture"), text.String())
 	if err != nil {
 		return nil, err
@@ -64,7 +65,7 @@ func Capture(ctx context.Context, s Store, ask Model, exchange Exchange) (saved 
 // propose saves what a model may say of a lesson, under a name that replaces nothing.
 func propose(ctx context.Context, s Store, lesson Memory, known []Hit) (Memory, error) {
 	m := Memory{
-		Name: Slug(clip(lesson.Name, 60)), Scope: Private, Type: lesson.Type, Description: lesson.Description, Body: lesson.Body,
+		Name: Slug(printable.Head(lesson.Name, 60)), Scope: Private, Type: lesson.Type, Description: lesson.Description, Body: lesson.Body,
 		Scene: lesson.Scene, Files: lesson.Files, Relations: lesson.Relations,
 	}
 	if !slices.Contains([]Type{User, Feedback, Reference}, m.Type) {

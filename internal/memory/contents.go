@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"belay/internal/session"
+	"belay/internal/printable"
 )
 
 const (
@@ -52,7 +52,7 @@ func relisted(contents, file, description string) string {
 		at = len(lines)
 	}
 	if description != "" && entries < maxEntries {
-		lines = slices.Insert(lines, at, fmt.Sprintf("- [%s](%s): %s", file[:len(file)-len(extension)], file, session.Excerpt(description, 150)))
+		lines = slices.Insert(lines, at, fmt.Sprintf("- [%s](%s): %s", file[:len(file)-len(extension)], file, printable.Excerpt(description, 150)))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
@@ -70,7 +70,7 @@ func Overview(ctx context.Context, s Store) (text string, whole bool, err error)
 		}
 		whole = whole && len(found) < 50
 		for _, m := range found {
-			switch line := fmt.Sprintf("%s: %s", m.ID(), session.Excerpt(m.Description, 150)); {
+			switch line := fmt.Sprintf("%s: %s", m.ID(), printable.Excerpt(m.Description, 150)); {
 			case slices.Contains(lines, line):
 			case len(line) >= room:
 				whole = false

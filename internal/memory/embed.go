@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"belay/internal/printable"
 	"belay/internal/store"
 )
 
@@ -59,7 +60,7 @@ func (l *Library) embed(ctx context.Context, text string) ([]float32, error) {
 		texts = append(texts, m.Description+"\n"+m.Body)
 	}
 	for i := range texts {
-		texts[i] = clip(l.options.Mask(texts[i]), embedBytes)
+		texts[i] = printable.Head(l.options.Mask(texts[i]), embedBytes)
 	}
 	vectors, err := l.options.Embedder.Embed(ctx, texts)
 	if err != nil {

@@ -18,7 +18,7 @@ type folder struct {
 	dir   string
 	// within is set for a repository's folder, where no link is followed.
 	within *workspace.Workspace
-	watch  *watch
+	watch  *folderWatch
 }
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }

@@ -47,8 +47,8 @@ func (m Memory) Edges() (edges []Edge) {
 	return edges
 }
 
-// MaxEdges is the most that [Graph] returns.
-const MaxEdges = 60
+// maxEdges is the most that [Graph] returns.
+const maxEdges = 60
 
 // Graph returns the edges within some hops of an entity, the nearest first.
 func Graph(ctx context.Context, s Store, entity string, hops int) (edges []Edge, err error) {
@@ -59,7 +59,7 @@ func Graph(ctx context.Context, s Store, entity string, hops int) (edges []Edge,
 	for ; hops > 0 && len(frontier) > 0; hops-- {
 		var next []string
 		for _, node := range frontier {
-			found, err := s.List(ctx, Filter{Entity: node, Limit: MaxEdges})
+			found, err := s.List(ctx, Filter{Entity: node, Limit: maxEdges})
 			if err != nil {
 				return nil, err
 			}
@@ -70,8 +70,8 @@ func Graph(ctx context.Context, s Store, entity string, hops int) (edges []Edge,
 					}
 				}
 			}
-			if len(edges) >= MaxEdges {
-				return edges[:MaxEdges], nil
+			if len(edges) >= maxEdges {
+				return edges[:maxEdges], nil
 			}
 		}
 		frontier = next

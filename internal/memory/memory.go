@@ -13,7 +13,7 @@ import (
 	"time"
 	"unicode"
 
-	"belay/internal/session"
+	"belay/internal/printable"
 )
 
 // A Scope says whose a memory is.
@@ -164,7 +164,7 @@ const maxName = 100
 func (m Memory) Checked() (Memory, error) {
 	m.Type = cmp.Or(Type(strings.ToLower(string(m.Type))), Fact)
 	m.Body = strings.TrimSpace(m.Body)
-	m.Description = cmp.Or(strings.Join(strings.Fields(m.Description), " "), summary(m.Body))
+	m.Description = cmp.Or(printable.OneLine(m.Description), summary(m.Body))
 	switch {
 	case m.Name == "" || len(m.Name) > maxName || Slug(m.Name) != strings.ToLower(m.Name):
 		return m, invalidf("%q cannot name a memory; use up to %d bytes of letters, digits, dots and dashes, as in %q", m.Name, maxName, cmp.Or(Slug(m.Name), "test-setup"))
@@ -185,16 +185,11 @@ func Slug(text string) string {
 	parts := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("-_.", r)
 	})
-	return strings.Trim(clip(strings.Join(parts, "-"), maxName), "-.")
+	return strings.Trim(printable.Head(strings.Join(parts, "-"), maxName), "-.")
 }
 
 // summary stands in for a missing description.
 func summary(body string) string {
 	first, _, _ := strings.Cut(body, "\n")
-	return session.Excerpt(strings.TrimLeft(first, "# "), 120)
-}
-
-// clip returns at most limit bytes of text, ending at a whole character.
-func clip(text string, limit int) string {
-	return strings.ToValidUTF8(text[:max(0, min(len(text), limit))], "")
+	return printable.Excerpt(strings.TrimLeft(first, "# "), 120)
 }

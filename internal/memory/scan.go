@@ -41,7 +41,7 @@ func (f *folder) changed() ([]string, bool) {
 
 func (f *folder) unwatch() {
 	if f.watch != nil {
-		f.watch.close()
+		f.watch.Close()
 		f.watch = nil
 	}
 }

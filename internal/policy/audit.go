@@ -14,7 +14,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"belay/internal/session"
+	"belay/internal/disk"
+	"belay/internal/printable"
 )
 
 const auditFormat = 1
@@ -48,15 +49,15 @@ func (a Audit) record(r Report, call Call) error {
 	use := call.Uses[0]
 	subject := cmp.Or(gjson.GetBytes(use.Input, "file_path").Str, gjson.GetBytes(use.Input, "command").Str)
 	if filepath.IsAbs(subject) && use.Name != "Bash" {
-		subject, _ = within(call.Root, subject)
+		subject, _ = disk.Within(call.Root, subject)
 	}
-	e := Entry{auditFormat, time.Now().UTC(), a.Agent, a.Session, use.Name, session.Excerpt(a.Mask(subject), longestSubject), r.Verdict(), r}
+	e := Entry{auditFormat, time.Now().UTC(), a.Agent, a.Session, use.Name, printable.Excerpt(a.Mask(subject), longestSubject), r.Verdict(), r}
 	e.Objections = slices.Clone(r.Objections[:min(len(r.Objections), mostObjections)])
 	for i := range e.Objections {
 		e.Objections[i].Reason = a.Mask(e.Objections[i].Reason)
 	}
 	line, _ := json.Marshal(e) // it holds nothing that JSON cannot
-	if err := appendTo(filepath.Join(a.Dir, e.Time.Format(time.DateOnly)+".jsonl"), append(line, '\n')); err != nil {
+	if err := disk.Append(filepath.Join(a.Dir, e.Time.Format(time.DateOnly)+".jsonl"), append(line, '\n')); err != nil {
 		return fmt.Errorf("write the policies' audit trail: %w", err)
 	}
 	return nil

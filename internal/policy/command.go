@@ -112,9 +112,9 @@ func (o *operation) named() (files []*operation) {
 				continue
 			}
 			if removes { // a link itself goes
-				file = filepath.Join(resolve(filepath.Dir(file)), filepath.Base(file))
+				file = filepath.Join(disk.Canonical(filepath.Dir(file)), filepath.Base(file))
 			} else {
-				file = resolve(file)
+				file = disk.Canonical(file)
 			}
 			named := o.fileOperation(file, missing != nil)
 			named.removed, files = removes, append(files, named)
@@ -148,7 +148,7 @@ func (o *operation) printed() (paths []string) {
 			if info, err := os.Stat(file); err != nil || info.IsDir() {
 				continue
 			}
-			if path, inside := o.fileOperation(resolve(file), false).path(); inside {
+			if path, inside := o.fileOperation(disk.Canonical(file), false).path(); inside {
 				paths = append(paths, path)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"belay/internal/disk"
 	"belay/internal/policy/expr"
 )
 
@@ -153,7 +154,7 @@ func (o *operation) pathWords() (paths []string) {
 		} else if !filepath.IsAbs(word) {
 			word = filepath.Join(o.Root, word)
 		}
-		if path, inside := within(o.Root, word); inside && path != "." && len(paths) < most {
+		if path, inside := disk.Within(o.Root, word); inside && path != "." && len(paths) < most {
 			paths = append(paths, path)
 		}
 	}

@@ -205,10 +205,10 @@ func (o *operation) tampering() string {
 	path, inProject := o.path()
 	for _, vital := range append([]string{o.Set.personal, o.Set.projects, filepath.Join(o.tree().dir, ProjectDir)}, o.Vital...) {
 		if !inProject { // the project's own path has no links
-			vital = resolve(vital)
+			vital = disk.Canonical(vital)
 		}
-		_, inside := within(strings.ToLower(vital), file)
-		if _, around := within(file, strings.ToLower(vital)); inside || around && o.removed {
+		_, inside := disk.Within(strings.ToLower(vital), file)
+		if _, around := disk.Within(file, strings.ToLower(vital)); inside || around && o.removed {
 			return path + " is part of what binds you." + remedy
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,7 +48,7 @@ func (h *History) add(deeds ...deed) error {
 	for _, d := range deeds {
 		lines = fmt.Appendf(lines, "%s\t%d\t%q\t%q\n", historyFormat, d.at.UnixMicro(), strings.Join(d.labels, " "), d.path)
 	}
-	return appendTo(h.File, lines)
+	return disk.Append(h.File, lines)
 }
 
 // all returns the deeds, oldest first. The caller must not change them.
@@ -83,28 +82,6 @@ func (h *History) Busy() bool {
 	const moment = 700 * time.Millisecond
 	info, err := os.Stat(h.File)
 	return err == nil && time.Since(info.ModTime()) < moment
-}
-
-// appendTo adds lines in one write, so that those of several processes do not
-// mix. They start on a line of their own, even after one that a crash tore.
-func appendTo(path string, lines []byte) error {
-	open := func() (*os.File, error) { return os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, disk.FileMode) }
-	file, err := open()
-	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(filepath.Dir(path), disk.DirMode) == nil {
-		file, err = open()
-	}
-	if err != nil {
-		return err
-	}
-	last := []byte{'\n'}
-	if info, err := file.Stat(); err == nil && info.Size() > 0 {
-		_, _ = file.ReadAt(last, info.Size()-1)
-	}
-	if last[0] != '\n' {
-		lines = append([]byte{'\n'}, lines...)
-	}
-	_, err = file.Write(lines)
-	return errors.Join(err, file.Close())
 }
 
 func (o *operation) deeds() []deed {

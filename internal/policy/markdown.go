@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"belay/internal/printable"
 )
 
 // A document is a policy's file, taken apart.
@@ -92,7 +94,7 @@ func readLabel(line string, inHead bool) (pair, bool) {
 	if strings.Count(key, "**") == 1 {
 		value = strings.TrimPrefix(value, "**")
 	}
-	key = strings.Join(strings.Fields(strings.Trim(key, "*_ ")), " ")
+	key = printable.OneLine(strings.Trim(key, "*_ "))
 	if strings.EqualFold(key, "stage") {
 		key = StageLabel
 	}
@@ -110,7 +112,7 @@ func withLabel(text, key, value string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	line := "**" + key + "**: " + strings.Join(strings.Fields(value), " ")
+	line := "**" + key + "**: " + printable.OneLine(value)
 	if old, found := d.labels[key]; found {
 		d.lines[old.line-1] = line
 		return strings.Join(d.lines, "\n"), nil
@@ -136,7 +138,7 @@ func (d *document) pairs(tag string) (pairs []pair, err error) {
 		case !found:
 			return nil, raw.errorf("write \"key: value\", or indent a line that goes on with the one above")
 		default:
-			margin, pairs = indent, append(pairs, pair{raw.line, strings.ToLower(strings.Join(strings.Fields(key), " ")), strings.TrimSpace(value)})
+			margin, pairs = indent, append(pairs, pair{raw.line, strings.ToLower(printable.OneLine(key)), strings.TrimSpace(value)})
 		}
 	}
 	return pairs, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belay/internal/cmdline"
+	"belay/internal/disk"
 	"belay/internal/git"
 	"belay/internal/hook"
 	"belay/internal/policy/expr"
@@ -83,7 +84,7 @@ func (q *inquiry) operations() (all []*operation) {
 func (q *inquiry) operation(use hook.Use) *operation {
 	o := &operation{inquiry: q, Use: use}
 	if path := o.arg("file_path") + o.arg("notebook_path"); path != "" {
-		o.file = resolve(cmdline.Word{Text: filepath.FromSlash(path)}.Path(q.Dir))
+		o.file = disk.Canonical(cmdline.Word{Text: filepath.FromSlash(path)}.Path(q.Dir))
 	}
 	if o.Name == "Bash" {
 		o.script, _ = cmdline.Parse(o.arg("command"), q.Dir, q.UserHome) // see [operation.commands]
@@ -108,16 +109,6 @@ func (q *inquiry) fileOperation(file string, created bool) *operation {
 	}
 	o.labels = []string{o.Name, "edit"}
 	return o
-}
-
-// resolve follows the links in as much of an absolute path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	} else if filepath.Dir(path) == path {
-		return path
-	}
-	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
 }
 
 func (o *operation) arg(name string) string { return gjson.GetBytes(o.Input, name).String() }

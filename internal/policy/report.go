@@ -10,7 +10,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"belay/internal/session"
+	"belay/internal/disk"
+	"belay/internal/printable"
 )
 
 // selfProtection is the name under which an attempt on the policies themselves is blocked.
@@ -50,7 +51,7 @@ func (r *Report) ask(o *operation, policies []*Policy, stages ...Stage) {
 		}
 		if objection.Reason != "" {
 			objection.Policy, objection.Stage = slug, stages[0]
-			objection.Reason = session.Excerpt(objection.Reason, longestReason)
+			objection.Reason = printable.Excerpt(objection.Reason, longestReason)
 			r.Objections = append(r.Objections, objection)
 		}
 	}
@@ -112,7 +113,7 @@ func Locked(policies []*Policy, root string) (paths []string) {
 			}
 			matches, _ := doublestar.Glob(os.DirFS(root), pattern, doublestar.WithNoFollow()) // it was vetted
 			for _, match := range matches {
-				if path := filepath.Join(root, match); resolve(path) == path {
+				if path := filepath.Join(root, match); disk.Canonical(path) == path {
 					paths = append(paths, path)
 				}
 			}

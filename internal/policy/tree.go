@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"belay/internal/disk"
 	"belay/internal/git"
 	"belay/internal/schemadiff"
 	"belay/internal/workspace"
@@ -62,7 +63,7 @@ func (q *inquiry) treeAt(dir string) *tree {
 		status, err := git.New(q.Local, dir).Status(q.ctx)
 		for _, change := range status.Changes {
 			for _, name := range []string{change.Path, change.From} {
-				if path, inside := within(dir, filepath.Join(t.repo.Root, name)); inside && name != "" {
+				if path, inside := disk.Within(dir, filepath.Join(t.repo.Root, name)); inside && name != "" {
 					paths = append(paths, path)
 				}
 			}
@@ -86,14 +87,6 @@ func (q *inquiry) treeAt(dir string) *tree {
 	return t
 }
 
-// within returns an absolute path as seen from dir, with forward slashes, and whether it lies there.
-func within(dir, path string) (string, bool) {
-	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
-		return filepath.ToSlash(relative), true
-	}
-	return filepath.ToSlash(path), false
-}
-
 func (q *inquiry) gitPaths(t *tree, command string, args ...string) ([]string, error) {
 	if t.repo.Root == "" {
 		return nil, nil
@@ -106,7 +99,7 @@ func (o *operation) path() (path string, inside bool) {
 	if o.file == "" {
 		return "", false
 	}
-	return within(o.tree().dir, o.file)
+	return disk.Within(o.tree().dir, o.file)
 }
 
 // ignored reports whether the file is no part of the project's history: it is
@@ -157,7 +150,7 @@ func (o *operation) diff() (paths []string) {
 	for _, c := range merges {
 		c = unwrapped(c)
 		for _, i := range c.Operands()[1:] {
-			if commit, err := git.New(o.Local, t.dir).Line(o.ctx, "rev-parse", "--verify", "-q", "--end-of-options", c.Arg(i)+"^{commit}"); err == nil {
+			if commit, err := git.New(o.Local, t.dir).Commit(o.ctx, c.Arg(i)); err == nil {
 				between("HEAD..." + commit)
 			}
 		}

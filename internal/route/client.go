@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -91,8 +90,5 @@ func (o Options) roots() (*x509.CertPool, error) {
 // ReadCAFile returns the text of an entry of caFiles. A relative path starts at belay's home.
 func ReadCAFile(home, path string) (string, error) {
 	const largest = 16 << 20
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(home, path)
-	}
-	return disk.ReadBounded(path, largest)
+	return disk.ReadBounded(disk.Abs(home, path), largest)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belay/internal/api"
+	"belay/internal/disk"
 	"belay/internal/event"
 )
 
@@ -135,7 +136,7 @@ func (a *attempt) complete(ctx context.Context) {
 	if err == nil {
 		a.Store.log.Info("run ended", "run", a.run.ID, "user", a.key.User, "status", end.status)
 	}
-	if err := removeAll(dir); err != nil {
+	if err := disk.RemoveTree(dir); err != nil {
 		a.Store.log.Warn("cannot remove a checkout", "error", err)
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 	"belay/internal/api"
 	"belay/internal/gate"
-	"belay/internal/session"
+	"belay/internal/printable"
 )
 
 // Rules say which runs a server admits.
@@ -135,7 +135,7 @@ func IsEffort(effort string) bool {
 // title returns the start of a text as one clean line.
 func title(text string) string {
 	text, _ = cut(strings.TrimSpace(text), 1000)
-	return session.Excerpt(strings.Map(func(r rune) rune {
+	return printable.Excerpt(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '
 		}
@@ -148,5 +148,5 @@ func cut(text string, limit int) (start string, truncated bool) {
 	if len(text) <= limit {
 		return text, false
 	}
-	return strings.ToValidUTF8(text[:limit], ""), true
+	return printable.Head(text, limit), true
 }

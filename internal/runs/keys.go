@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 	"time"
 
 	"belay/internal/api"
 	"belay/internal/event"
+	"belay/internal/session"
 	"belay/internal/store"
 )
 
@@ -22,10 +21,7 @@ const ownerName = "owner"
 func Operator() api.Key { return api.Key{Admin: true} }
 
 // hash needs no salt or stretching: a secret has 130 random bits.
-func hash(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
-}
+func hash(secret string) string { return session.Fingerprint(secret) }
 
 func day(t time.Time) string { return t.UTC().Format(time.DateOnly) }
 

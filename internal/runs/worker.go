@@ -90,7 +90,7 @@ func (w *Worker) makeRoom() (release func() error, err error) {
 		return nil, err
 	}
 	remove := func(dir string, lock *flock.Flock) error {
-		return errors.Join(removeAll(dir), lock.Close(), os.RemoveAll(lock.Path()))
+		return errors.Join(disk.RemoveTree(dir), lock.Close(), os.RemoveAll(lock.Path()))
 	}
 	others, _ := os.ReadDir(root) // what cannot be listed is left for the next start
 	for _, other := range others {
@@ -104,20 +104,6 @@ func (w *Worker) makeRoom() (release func() error, err error) {
 		}
 	}
 	return func() error { return remove(w.dir, own) }, os.Mkdir(w.dir, disk.DirMode)
-}
-
-// removeAll also removes read-only folders, such as those of Go's module cache.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry os.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, disk.DirMode)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }
 
 // work makes one attempt. It returns no error, since it is the lease that brings a run back.

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"belay/internal/disk"
 	"belay/internal/proc"
 )
 
@@ -12,7 +13,7 @@ import (
 // need of: all but those that hold a folder of the PATH or a tool's cache. A
 // shell's profile or a git setting can hold a key that no list of places knows.
 func Belongings(env proc.Env) (paths []string) {
-	home := canonical(env.Get("HOME"))
+	home := disk.Canonical(env.Get("HOME"))
 	if !filepath.IsAbs(home) || home == filepath.Dir(home) {
 		return nil
 	}
@@ -22,12 +23,12 @@ func Belongings(env proc.Env) (paths []string) {
 	}
 	needed = slices.DeleteFunc(needed, func(path string) bool { return !filepath.IsAbs(path) })
 	for i, path := range needed {
-		needed[i] = canonical(path)
+		needed[i] = disk.Canonical(path)
 	}
 	needed = existing(needed)
 	entries, _ := os.ReadDir(home) // nor can a command list it
 	for _, entry := range entries {
-		path := canonical(filepath.Join(home, entry.Name()))
+		path := disk.Canonical(filepath.Join(home, entry.Name()))
 		if !slices.ContainsFunc(needed, func(dir string) bool { return within(dir, path) }) && (within(path, home) || stampOf(path).mode.IsRegular()) {
 			paths = append(paths, path)
 		}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"belay/internal/config"
+	"belay/internal/disk"
 	"belay/internal/event"
 )
 
@@ -137,7 +138,7 @@ func (p *Process) pathsIn(line string) (paths []string) {
 		word, isSubject := match[1]+match[2], match[1] != "" || strings.HasSuffix(match[0], ":")
 		if i > 0 && (isSubject || strings.Contains(word, "/")) || i == 0 && !strings.Contains(word, "bin/") && strings.Contains(word, "/") {
 			word = strings.TrimSuffix(word, ".")
-			paths = append(paths, canonical(absolute(word, p.spec.Dir, p.sandbox.options.Environ.Get("HOME"))))
+			paths = append(paths, disk.Canonical(absolute(word, p.spec.Dir, p.sandbox.options.Environ.Get("HOME"))))
 		}
 	}
 	slices.Reverse(paths)

@@ -61,7 +61,7 @@ func findCaches(options Options) caches {
 	all := knownCaches()
 	for i, c := range all {
 		dir, _, _ := strings.Cut(cmp.Or(env.Get(c.variable), os.Expand(c.dir, env.Get)), ":")
-		all[i].dir = canonical(absolute(dir, options.Roots[0], home))
+		all[i].dir = disk.Canonical(absolute(dir, options.Roots[0], home))
 		env = append(env, c.variable+"="+all[i].dir)
 	}
 	return caches{all, options}
@@ -74,7 +74,7 @@ func (cs caches) inWorkspace(c cache) bool {
 
 // overlays returns the folders to lay over: the outermost that exist.
 func (cs caches) overlays() map[string]string {
-	home, dirs := canonical(cs.options.Environ.Get("HOME")), map[string]string{}
+	home, dirs := disk.Canonical(cs.options.Environ.Get("HOME")), map[string]string{}
 	for _, c := range cs.all {
 		if stampOf(c.dir).mode.IsDir() && !within(home, c.dir) && !cs.inWorkspace(c) && !cs.isCovered(c, dirs) {
 			dirs[c.variable] = c.dir

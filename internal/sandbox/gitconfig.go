@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"iter"
-	"os"
 	"slices"
 	"strings"
 
@@ -14,10 +13,7 @@ const largestSetting = 4 << 20
 
 // readSmall reads a regular file, and so never blocks on a pipe.
 func readSmall(path string) (string, bool) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > largestSetting {
-		return "", false
-	}
-	data, err := os.ReadFile(path)
+	data, err := disk.ReadRegular(path, largestSetting)
 	return string(data), err == nil
 }
 

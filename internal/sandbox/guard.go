@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/workspace"
 )
@@ -60,7 +61,7 @@ func newGuard(options Options) *guard {
 }
 
 func (g *guard) findProtected() {
-	g.protect("", under(canonical(g.options.Environ.Get("HOME")), homeSettings))
+	g.protect("", under(disk.Canonical(g.options.Environ.Get("HOME")), homeSettings))
 	for _, root := range g.options.Roots {
 		g.protect("", under(root, workspace.Protected))
 		// With a HEAD, git would take the folder itself for a repository, and obey its config.
@@ -77,7 +78,7 @@ func (g *guard) findProtected() {
 // protect adds paths and, since one may be a link, what they lead to.
 func (g *guard) protect(gitDir string, paths []string) {
 	for _, path := range paths {
-		for _, form := range []string{filepath.Join(canonical(filepath.Dir(path)), filepath.Base(path)), canonical(path)} {
+		for _, form := range []string{filepath.Join(disk.Canonical(filepath.Dir(path)), filepath.Base(path)), disk.Canonical(path)} {
 			if _, has := g.protected[form]; !has {
 				g.protected[form] = gitDir
 			}

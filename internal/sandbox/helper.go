@@ -68,7 +68,7 @@ func (h *helper) setUp(options Options, proxy *proxy) (err error) {
 			return err
 		}
 	}
-	h.temp = canonical(h.temp)
+	h.temp = disk.Canonical(h.temp)
 	// Commands get a folder within, so that its mode is not what keeps others out.
 	if err := errors.Join(os.Mkdir(h.tempDir(), disk.DirMode), os.Chmod(h.tempDir(), fs.ModeSticky|fs.ModePerm)); err != nil {
 		return err
@@ -167,19 +167,5 @@ func (h *helper) close() {
 	_ = h.link.conn.SetReadDeadline(time.Now().Add(10 * time.Second))
 	_, _ = io.Copy(io.Discard, h.link.conn)
 	h.link.conn.Close()
-	removeTree(h.temp)
-}
-
-// removeTree removes a folder, also where a command took away its own permissions.
-func removeTree(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, disk.DirMode)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir)
+	_ = disk.RemoveTree(h.temp)
 }

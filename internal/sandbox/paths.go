@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"belay/internal/disk"
 )
 
 // A stamp changes whenever its file does. The zero stamp is a missing file.
@@ -32,33 +34,19 @@ func within(path, dir string) bool {
 	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
-// canonical resolves the links in as much of a path as exists.
-func canonical(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(canonical(parent), filepath.Base(path))
-	}
-	return path
-}
-
 // absolute expands a path that may begin with ~ or be relative to dir.
 func absolute(path, dir, home string) string {
-	switch {
-	case path == "~" || strings.HasPrefix(path, "~/"):
+	if path == "~" || strings.HasPrefix(path, "~/") {
 		return filepath.Join("/", home, path[1:])
-	case filepath.IsAbs(path):
-		return filepath.Clean(path)
 	}
-	return filepath.Join(dir, path)
+	return disk.Abs(dir, path)
 }
 
 // expand returns the paths of a setting as absolute ones, links resolved.
 func expand(paths []string, root, home string) (resolved []string) {
 	for _, path := range paths {
 		if path != "" {
-			resolved = append(resolved, canonical(absolute(path, root, home)))
+			resolved = append(resolved, disk.Canonical(absolute(path, root, home)))
 		}
 	}
 	return resolved

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/disk"
 	"belay/internal/proc"
 )
 
@@ -191,7 +192,7 @@ func (s *Sandbox) replaceSharedFolders(l layout, temp string) {
 			continue
 		}
 		if _, has := l[path]; !has {
-			l[path] = rule{Path: path, Access: readOnly, From: canonical(path)}
+			l[path] = rule{Path: path, Access: readOnly, From: disk.Canonical(path)}
 		}
 	}
 	for _, path := range existing(s.resolve(hostSockets())) {

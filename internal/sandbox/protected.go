@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/disk"
 	"belay/internal/git"
 	"belay/internal/proc"
 	"belay/internal/workspace"
@@ -38,7 +39,7 @@ func (s *Sandbox) Protects(path string) bool {
 	holds := func(dir string) bool { return within(path, dir) }
 	return slices.ContainsFunc(slices.Compact(protected), func(setting string) bool {
 		if stampOf(setting).exists() {
-			setting = canonical(setting)
+			setting = disk.Canonical(setting)
 		}
 		inWorkspace := slices.ContainsFunc(s.options.Roots, func(root string) bool { return setting != root && within(setting, root) })
 		return inWorkspace && holds(setting) && !slices.ContainsFunc(dataIn(setting), holds)
@@ -62,7 +63,7 @@ func outsideGitDirs(root string) []string {
 	if err != nil || repo.Root != root {
 		return nil
 	}
-	gitDir, common := canonical(repo.GitDir), canonical(repo.CommonDir)
+	gitDir, common := disk.Canonical(repo.GitDir), disk.Canonical(repo.CommonDir)
 	settings, _ := readSmall(filepath.Join(gitDir, "config"))
 	back := cmp.Or(append(configValues(settings, "core.worktree"), "")...)
 	if repo.Linked() {
@@ -71,7 +72,7 @@ func outsideGitDirs(root string) []string {
 			return nil
 		}
 	}
-	if within(gitDir, root) || canonical(absolute(back, gitDir, "")) != root {
+	if within(gitDir, root) || disk.Canonical(absolute(back, gitDir, "")) != root {
 		return nil
 	}
 	return []string{common}
@@ -99,7 +100,7 @@ func repositoriesAt(tree string) []repository {
 	if err != nil || repo.Root != tree {
 		return nil
 	}
-	return append(gitDirsIn(canonical(repo.CommonDir)), repository{canonical(repo.GitDir), tree})
+	return append(gitDirsIn(disk.Canonical(repo.CommonDir)), repository{disk.Canonical(repo.GitDir), tree})
 }
 
 // gitDirsIn returns a git folder with those of its worktrees and submodules.
@@ -149,7 +150,7 @@ func (r repository) settings(env proc.Env) []string {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			if entry.Type()&os.ModeSymlink != 0 {
-				paths = append(paths, canonical(filepath.Join(dir, entry.Name())))
+				paths = append(paths, disk.Canonical(filepath.Join(dir, entry.Name())))
 			}
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"belay/internal/disk"
 )
 
 const (
@@ -37,10 +39,10 @@ func pruneStores(pattern string) {
 		}
 		// Each is moved first: belay may exit at any moment, and half a cache is worse than none.
 		for _, name := range []string{"cache", "overlay"} {
-			removeTree(dropped)
+			_ = disk.RemoveTree(dropped)
 			_ = os.Rename(filepath.Join(store, name), dropped)
 		}
 		lock.Close()
-		removeTree(dropped)
+		_ = disk.RemoveTree(dropped)
 	}
 }

@@ -18,10 +18,11 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
+	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/proc"
+	"belay/internal/testkit"
 )
 
 // The test binary is also the helper, and the probe that commands run.
@@ -107,9 +108,9 @@ func eachBackend(t *testing.T, test func(r *rig)) {
 
 func newRig(t testing.TB, backend Backend) *rig {
 	base, err := os.MkdirTemp("", "rig") // Short enough for a socket.
-	r := &rig{TB: t, base: canonical(base), writable: true}
+	r := &rig{TB: t, base: disk.Canonical(base), writable: true}
 	r.must(err)
-	t.Cleanup(func() { removeTree(base) })
+	t.Cleanup(func() { _ = disk.RemoveTree(base) })
 	r.home, r.root = filepath.Join(r.base, "home"), filepath.Join(r.base, "work")
 	self, err := os.Executable()
 	r.must(err)
@@ -253,11 +254,7 @@ func (r *rig) noticed() string {
 
 func (r *rig) await(what string, done func() bool) {
 	r.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("gave up waiting for %s", what)
-		}
-	}
+	testkit.Eventually(r, what, done)
 }
 
 func (r *rig) awaitFile(name string) {

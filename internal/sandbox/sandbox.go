@@ -97,7 +97,7 @@ func (s *Sandbox) setUp() error {
 	if err := os.MkdirAll(s.options.Store, disk.DirMode); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	s.options.Store = canonical(s.options.Store)
+	s.options.Store = disk.Canonical(s.options.Store)
 	s.release = holdStore(s.options.Store)
 	go pruneStores(s.options.Stores)
 	s.guard = newGuard(s.options)

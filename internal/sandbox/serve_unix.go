@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"belay/internal/disk"
 	"belay/internal/proc"
 )
 
@@ -76,7 +77,7 @@ func (s *server) run(l *link) {
 			answer <- reapOrphans()
 		case <-done:
 			killOrphans()
-			removeTree(s.Temp)
+			_ = disk.RemoveTree(s.Temp)
 			if s.release != nil {
 				s.release()
 			}

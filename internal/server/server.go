@@ -18,6 +18,7 @@ import (
 
 	"belay/internal/api"
 	"belay/internal/dashboard"
+	"belay/internal/hosts"
 	"belay/internal/route"
 	"belay/internal/runs"
 )
@@ -81,7 +82,7 @@ func (s *Server) checkSource(r *http.Request) error {
 	known := func(host string) bool {
 		return slices.ContainsFunc(s.URLs, func(u *url.URL) bool { return strings.EqualFold(u.Host, host) })
 	}
-	if !known(r.Host) && !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
+	if !known(r.Host) && !hosts.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
 		return api.Errorf(api.HostNotAllowed, "this server does not answer to %.200q; 'belay serve --url' adds a name", r.Host)
 	}
 	if origin := r.Header.Get("Origin"); origin != "" {
@@ -90,11 +91,6 @@ func (s *Server) checkSource(r *http.Request) error {
 		}
 	}
 	return nil
-}
-
-// IsLoopback reports whether a host, without a port, can only be this machine.
-func IsLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 // A call is one request that has been let in.

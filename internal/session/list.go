@@ -75,7 +75,7 @@ func (summary *Summary) describe() bool {
 	defer s.Close()
 	start, _ := Latest[event.SessionStarted](s)
 	first, seq := Latest[event.UserMessage](s)
-	summary.Workspace, summary.ForkOf, summary.Title = start.Workspace, start.ForkOf, Excerpt(first.Text, 80)
+	summary.Workspace, summary.ForkOf, summary.Title = start.Workspace, start.ForkOf, printable.Excerpt(first.Text, 80)
 	summary.ChildOf, summary.Name = start.ChildOf, start.Name
 	return seq != 0
 }
@@ -107,6 +107,3 @@ func (stores Stores) Find(name string) (Summary, error) {
 
 // Find is [Stores.Find] within one project.
 func (st Store) Find(name string) (Summary, error) { return Stores{st}.Find(name) }
-
-// Excerpt is [printable.Excerpt].
-func Excerpt(text string, limit int) string { return printable.Excerpt(text, limit) }

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"belay/internal/event"
+	"belay/internal/printable"
 )
 
 // A Passage is what one entry says, as plain text.
@@ -91,7 +92,7 @@ func (q Query) excerpt(text string) string {
 	if at := q.first.FindStringIndex(text); at != nil && at[0] > lead {
 		text = "…" + strings.ToValidUTF8(text[at[0]-lead:], "")
 	}
-	return Excerpt(text, 200)
+	return printable.Excerpt(text, 200)
 }
 
 // Search yields the entries of the conversation that match, oldest first. What

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"belay/internal/printable"
 )
 
 // A Change is an edit of an effort file. An empty field changes nothing.
@@ -50,7 +52,7 @@ func (e *effort) apply(c Change) error {
 		c.DeadEnd = "Dead end: " + c.DeadEnd
 	}
 	for _, added := range [][2]string{{progress, c.Progress}, {decisions, c.Decision}, {decisions, c.DeadEnd}} {
-		if text := oneLine(added[1]); text != "" {
+		if text := printable.OneLine(added[1]); text != "" {
 			e.section(added[0]).add(dated(text))
 		}
 	}
@@ -116,7 +118,7 @@ func isOpenStep(line string) bool { return strings.HasPrefix(strings.TrimLeft(li
 func (s *section) replan(steps []string) {
 	body := slices.DeleteFunc(s.body(), isOpenStep)
 	for _, step := range steps {
-		step = strings.TrimPrefix(strings.TrimPrefix(oneLine(step), "- "), "[ ] ")
+		step = strings.TrimPrefix(strings.TrimPrefix(printable.OneLine(step), "- "), "[ ] ")
 		if done, ok := strings.CutPrefix(step, "[x] "); ok && !slices.Contains(body, ticked+done) {
 			body = append(body, ticked+done)
 		} else if !ok && step != "" && !slices.Contains(body, ticked+step) {
@@ -130,8 +132,8 @@ func (s *section) replan(steps []string) {
 func (s *section) tick(words string) error {
 	var found []int
 	for i, line := range s.lines {
-		_, step, _ := strings.Cut(strings.ToLower(oneLine(line)), "[ ] ")
-		if wanted := strings.ToLower(oneLine(words)); isOpenStep(line) && step == wanted {
+		_, step, _ := strings.Cut(strings.ToLower(printable.OneLine(line)), "[ ] ")
+		if wanted := strings.ToLower(printable.OneLine(words)); isOpenStep(line) && step == wanted {
 			found = []int{i}
 			break
 		} else if isOpenStep(line) && strings.Contains(step, wanted) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"belay/internal/printable"
 )
 
 // The sections of an effort file.
@@ -79,7 +81,7 @@ func titleOf(line string) (title string, ok bool) {
 	if !ok || strings.HasPrefix(rest, "#") {
 		return "", false
 	}
-	title = strings.ToLower(oneLine(strings.NewReplacer("&", " and ", "-", " ").Replace(strings.Trim(rest, " \t#:*"))))
+	title = strings.ToLower(printable.OneLine(strings.NewReplacer("&", " and ", "-", " ").Replace(strings.Trim(rest, " \t#:*"))))
 	// The sections that are logged go by their first words, so that "Progress (week 2)" loses nothing.
 	switch opening := strings.Join(strings.FieldsFunc(title, func(r rune) bool { return !unicode.IsLetter(r) }), " ") + " "; {
 	case hasAnyPrefix(opening, "decisions ", "dead ends "):

@@ -28,7 +28,7 @@ func (t *Trail) Update(ctx context.Context, change Change) (string, error) {
 // locate is [Trail.Current], after fetching the file if its branch has just been renamed.
 func (t *Trail) locate(ctx context.Context) (string, error) {
 	name, err := t.Current(ctx)
-	if err == nil && !exists(filepath.Join(t.effortDir(), fileOf(name))) {
+	if err == nil && !disk.Exists(filepath.Join(t.effortDir(), fileOf(name))) {
 		_ = t.catchUp(ctx) // in an agent's sandbox it fails, and must not stop the edit
 	}
 	return name, err
@@ -100,7 +100,7 @@ func (t *Trail) Close(ctx context.Context) (closing Closing, err error) {
 	if err != nil {
 		return closing, err
 	}
-	if !exists(filepath.Join(t.effortDir(), fileOf(name))) {
+	if !disk.Exists(filepath.Join(t.effortDir(), fileOf(name))) {
 		return closing, fmt.Errorf("%s has no effort file; 'belay trail list' shows those there are", name)
 	}
 	err = t.tend(ctx, t.options.Session, t.options.Transcript, func(k *keeper) error {

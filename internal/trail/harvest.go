@@ -11,6 +11,7 @@ import (
 
 	"belay/internal/disk"
 	"belay/internal/git"
+	"belay/internal/printable"
 )
 
 // Begin starts a session. What the last one in this work tree did not live to
@@ -46,7 +47,7 @@ func (t *Trail) claim(ctx context.Context) error {
 	if err := os.MkdirAll(filepath.Dir(path), disk.DirMode); err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte(oneLine(t.options.Session)+"\n"), disk.FileMode)
+	return os.WriteFile(path, []byte(printable.OneLine(t.options.Session)+"\n"), disk.FileMode)
 }
 
 // Manual is the session of a person at the command line.
@@ -79,7 +80,7 @@ func (t *Trail) tend(ctx context.Context, session, transcript string, do func(*k
 }
 
 func (t *Trail) harvest(ctx context.Context, session, transcript string) error {
-	if t.ready() != nil || !exists(t.effortDir()) {
+	if t.ready() != nil || !disk.Exists(t.effortDir()) {
 		return nil
 	}
 	return t.tend(ctx, session, transcript, func(k *keeper) (err error) {
@@ -109,7 +110,7 @@ func (k *keeper) settle(ctx context.Context, e *effort) error {
 	if err != nil {
 		return err
 	}
-	follows := renamed != "" && (fileOf(renamed) == e.file || !exists(k.folder.path(fileOf(renamed))))
+	follows := renamed != "" && (fileOf(renamed) == e.file || !disk.Exists(k.folder.path(fileOf(renamed))))
 	if !follows && known.onRemote(e.name) {
 		return k.harvest(ctx, e)
 	}
@@ -198,7 +199,7 @@ func (k *keeper) follow(ctx context.Context, e *effort, name string) error {
 func (k *keeper) archive(ctx context.Context, e *effort, why string) (string, error) {
 	t, text := k.trail, e.text()
 	path := t.repoPath(ctx, "archive", today()+"-"+e.file)
-	for n := 1; exists(path); n++ {
+	for n := 1; disk.Exists(path); n++ {
 		if earlier, err := os.ReadFile(path); err == nil && string(earlier) == text {
 			break
 		}

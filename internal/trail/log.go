@@ -204,22 +204,7 @@ func readLines(path string) []string {
 
 // appendLines adds lines to a file in one durable write, after ending its last line if a person left that open.
 func appendLines(path string, lines ...string) error {
-	if err := os.MkdirAll(filepath.Dir(path), disk.DirMode); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, disk.FileMode)
-	if err != nil {
-		return err
-	}
-	text, last := strings.Join(lines, "\n")+"\n", []byte{'\n'}
-	if end, _ := file.Seek(0, io.SeekEnd); end > 0 {
-		_, _ = file.ReadAt(last, end-1) // the write meets any fault again
-	}
-	if last[0] != '\n' {
-		text = "\n" + text
-	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Sync(), file.Close())
+	return disk.AppendSynced(path, []byte(strings.Join(lines, "\n")+"\n"))
 }
 
 // cutTornEnd removes a last line that a killed writer did not finish.

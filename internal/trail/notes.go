@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"belay/internal/disk"
+	"belay/internal/printable"
 )
 
 // PersonalHeading is all that a new file of personal instructions holds.
@@ -44,7 +45,7 @@ func (t *Trail) Notes(ctx context.Context) (string, error) {
 		return "", err
 	}
 	path := t.repoPath(ctx, "NOTES.md")
-	if exists(path) {
+	if disk.Exists(path) {
 		return path, nil
 	}
 	return path, appendLines(path, t.notesHeading(ctx), "")
@@ -62,7 +63,7 @@ const (
 
 // Note records one dated line, and returns the file that has it.
 func (t *Trail) Note(ctx context.Context, scope Scope, text string) (path string, err error) {
-	switch text = oneLine(text); {
+	switch text = printable.OneLine(text); {
 	case text == "":
 		return "", fmt.Errorf("%w: the note is empty", ErrInvalid)
 	case scope == ThisBranch:

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"belay/internal/disk"
 )
 
 // ErrInvalid marks a question or an entry that is wrongly put.
@@ -74,11 +76,11 @@ func (t *Trail) settle(q Query) (Query, error) {
 		} else if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			path = resolved
 		}
-		path, err := filepath.Rel(t.repo.Root, path)
-		if err != nil || !filepath.IsLocal(path) {
+		path, inside := disk.Within(t.repo.Root, path)
+		if !inside {
 			return q, fmt.Errorf("%w: %s is outside the repository", ErrInvalid, q.Path)
 		}
-		q.Path = filepath.ToSlash(path)
+		q.Path = path
 	}
 	q.Grep, q.Limit = strings.ToLower(q.Grep), cmp.Or(q.Limit, UsualLimit)
 	return q, nil

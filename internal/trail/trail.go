@@ -8,13 +8,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"belay/internal/disk"
 	"belay/internal/git"
 	"belay/internal/proc"
 )
@@ -81,7 +81,7 @@ func (t *Trail) Root() string { return t.repo.Root }
 
 // InUse reports whether the user keeps a trail, here or in any repository.
 func (t *Trail) InUse() bool {
-	return t.ready() == nil && (exists(filepath.Join(t.Home, "repos")) || exists(t.effortDir()))
+	return t.ready() == nil && (disk.Exists(filepath.Join(t.Home, "repos")) || disk.Exists(t.effortDir()))
 }
 
 func (t *Trail) ready() error {
@@ -132,18 +132,10 @@ func (t *Trail) Budget() int {
 
 // Short returns path with a tilde for the user's home folder.
 func (t *Trail) Short(path string) string {
-	if rest, err := filepath.Rel(t.options.UserHome, path); err == nil && filepath.IsLocal(rest) {
-		return "~/" + filepath.ToSlash(rest)
+	if rest, inside := disk.Within(t.options.UserHome, path); inside {
+		return "~/" + rest
 	}
 	return path
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func today() string { return time.Now().Format(time.DateOnly) }
-
-// oneLine returns text with every run of white space as one blank.
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

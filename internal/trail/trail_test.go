@@ -83,7 +83,7 @@ func TestASessionWithNothingNewStartsNoProcess(t *testing.T) {
 		must(t, errors.Join(err, quiet.Begin(ctx), quiet.Harvest(ctx)))
 		return briefing.Text
 	}
-	if text := session(); text != "" || exists(trail.Home) {
+	if text := session(); text != "" || disk.Exists(trail.Home) {
 		t.Errorf("without a trail: %q", text)
 	}
 	_, err := trail.Update(ctx, Change{Decision: "kept"})
@@ -131,7 +131,7 @@ func TestTrailkeepsLockIsHonouredUntilItIsStale(t *testing.T) {
 		t.Error("wrote under another's lock")
 	}
 	must(t, os.Chtimes(lock, time.Time{}, time.Now().Add(-2*staleAfter)))
-	if must(t, trail.Add(t.Context(), "note", "text")); exists(lock) {
+	if must(t, trail.Add(t.Context(), "note", "text")); disk.Exists(lock) {
 		t.Error("the lock stayed")
 	}
 }

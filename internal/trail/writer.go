@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"belay/internal/disk"
+	"belay/internal/printable"
 )
 
 const (
@@ -164,7 +165,7 @@ func (w *writer) markSeen(name string, texts []string) error {
 
 // Add logs an entry that the user wrote.
 func (t *Trail) Add(ctx context.Context, kind, text string) (err error) {
-	e := Entry{Text: oneLine(text), Session: t.options.Session}
+	e := Entry{Text: printable.OneLine(text), Session: t.options.Session}
 	if e.Type, err = parseType(kind); err != nil {
 		return err
 	}

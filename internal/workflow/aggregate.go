@@ -9,7 +9,8 @@ import (
 
 	"belay/internal/disk"
 	"belay/internal/event"
-	"belay/internal/session"
+	"belay/internal/plainjson"
+	"belay/internal/printable"
 )
 
 // aggregateName is the aggregate's id among the journal's outputs.
@@ -47,7 +48,7 @@ type TokenUsage struct{ event.Usage }
 // MarshalJSON implements [json.Marshaler].
 func (u TokenUsage) MarshalJSON() ([]byte, error) {
 	return fmt.Appendf(nil, `{"input":%d,"output":%d,"total":%d,"cacheRead":%d,"cacheWrite":%d,"cost":%s,"unpriced":%t}`,
-		u.Input, u.Output, u.Input+u.Output, u.CacheRead, u.CacheWrite, encode(u.Cost), u.Unpriced), nil
+		u.Input, u.Output, u.Input+u.Output, u.CacheRead, u.CacheWrite, plainjson.Raw(u.Cost), u.Unpriced), nil
 }
 
 // Answer is what a person or a script is shown: the report, or else the return value, as text or JSON.
@@ -106,7 +107,7 @@ func (r *run) aggregate(end event.WorkflowEnded) Aggregate {
 // store indents, so that the file can be read and searched in parts.
 func (a Aggregate) store() error {
 	var text bytes.Buffer
-	_ = json.Indent(&text, encode(a), "", " ") // encode gives valid JSON
+	_ = json.Indent(&text, plainjson.Raw(a), "", " ") // encode gives valid JSON
 	return disk.WriteFile(a.FullOutputPath, append(text.Bytes(), '\n'))
 }
 
@@ -133,16 +134,16 @@ func (a Aggregate) Envelope() Envelope {
 		return len(data) > maxEnvelopeValue || bytes.Count(data, []byte(`\n`)) > maxEnvelopeLines
 	}
 	if tooLarge(e.Return) {
-		e.Return = encode(fmt.Sprintf("%d bytes; read \"return\" with read_output and outputId", len(e.Return)))
+		e.Return = plainjson.Raw(fmt.Sprintf("%d bytes; read \"return\" with read_output and outputId", len(e.Return)))
 	}
-	if tooLarge(encode(e.Report)) {
+	if tooLarge(plainjson.Raw(e.Report)) {
 		e.Report = fmt.Sprintf("%d bytes; read \"report\" with read_output and outputId", len(e.Report))
 	}
-	e.Reason = session.Excerpt(e.Reason, 1000)
+	e.Reason = printable.Excerpt(e.Reason, 1000)
 	for _, phase := range a.Phases {
 		for _, f := range a.Failures[phase.ID] {
 			if len(e.Failures) < maxEnvelopeFailures {
-				f.Item, f.Tail, f.Message = nil, "", session.Excerpt(f.Message, 200)
+				f.Item, f.Tail, f.Message = nil, "", printable.Excerpt(f.Message, 200)
 				e.Failures = append(e.Failures, f)
 			}
 		}

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"maps"
 
-	"belay/internal/session"
+	"belay/internal/plainjson"
+	"belay/internal/printable"
 )
 
 // ArgValue reads an argument that a person typed: JSON if it is that, and otherwise text.
@@ -13,7 +14,7 @@ func ArgValue(typed string) json.RawMessage {
 	if json.Valid([]byte(typed)) {
 		return json.RawMessage(typed)
 	}
-	return encode(typed)
+	return plainjson.Raw(typed)
 }
 
 // Bind returns a run's arguments: those given, over the defaults. text goes to
@@ -24,21 +25,21 @@ func (w *Workflow) Bind(given map[string]json.RawMessage, text string) (map[stri
 		if _, declared := w.Args[name]; !declared || !json.Valid(value) {
 			return nil, fmt.Errorf("workflow %s has no argument %q; it has: %s", w.Name, name, names(w.Args))
 		}
-		args[name] = encode(value)
+		args[name] = plainjson.Raw(value)
 	}
 	for _, name := range w.file.Keys("args") {
 		switch {
 		case args[name] != nil:
 		case text != "":
-			args[name], text = encode(text), ""
+			args[name], text = plainjson.Raw(text), ""
 		case w.Args[name].Default != nil:
-			args[name] = encode(w.Args[name].Default)
+			args[name] = plainjson.Raw(w.Args[name].Default)
 		default:
 			return nil, fmt.Errorf("workflow %s needs the argument %q; give it as text after the name, or with --arg %[2]s=VALUE", w.Name, name)
 		}
 	}
 	if text != "" {
-		return nil, fmt.Errorf("workflow %s has no argument left for the text %q", w.Name, session.Excerpt(text, 40))
+		return nil, fmt.Errorf("workflow %s has no argument left for the text %q", w.Name, printable.Excerpt(text, 40))
 	}
 	return args, nil
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/tailscale/hujson"
+
+	"belay/internal/plainjson"
 )
 
 // A Case is one alternative of a value phase. With cases, a conclusion such as
@@ -50,7 +52,7 @@ func mapTexts(data json.RawMessage, replace func(text string) json.RawMessage) j
 			}
 		}
 	}
-	tree, _ := hujson.Parse(encode(data)) // it was decoded as JSON
+	tree, _ := hujson.Parse(plainjson.Raw(data)) // it was decoded as JSON
 	visit(&tree)
 	return tree.Pack()
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"belay/internal/event"
+	"belay/internal/printable"
 	"belay/internal/session"
 )
 
@@ -71,5 +72,5 @@ func (r *run) conclusion() string {
 	if !drawn.truthy() {
 		return unresolved
 	}
-	return strings.ToLower(session.Excerpt(drawn.text(), 40))
+	return strings.ToLower(printable.Excerpt(drawn.text(), 40))
 }

@@ -11,6 +11,7 @@ import (
 
 	"belay/internal/event"
 	"belay/internal/model"
+	"belay/internal/plainjson"
 	"belay/internal/route"
 	"belay/internal/session"
 )
@@ -177,7 +178,7 @@ func (r *run) gather(p *Phase, steps []*step) {
 	for _, s := range steps {
 		switch {
 		case s.end.Failure != nil:
-			outcome.failures = append(outcome.failures, value{encode(s.end.Failure), &s.StepOutline})
+			outcome.failures = append(outcome.failures, value{plainjson.Raw(s.end.Failure), &s.StepOutline})
 			r.dropped++
 		case s.end.Result != nil:
 			outcome.results = append(outcome.results, value{s.end.Result, &s.StepOutline})
@@ -211,6 +212,6 @@ func (r *run) repeat(ctx context.Context, p *Phase) error {
 		result.Done = parseTemplate(p.Until).value(r.scope).truthy()
 		r.noteTrial(p, result.Done)
 	}
-	r.scope.phases[p.ID] = &phaseOutcome{results: []value{{JSON: encode(result)}}}
+	r.scope.phases[p.ID] = &phaseOutcome{results: []value{{JSON: plainjson.Raw(result)}}}
 	return nil
 }

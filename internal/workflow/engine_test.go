@@ -12,6 +12,7 @@ import (
 
 	"belay/internal/config"
 	"belay/internal/event"
+	"belay/internal/plainjson"
 	"belay/internal/session"
 )
 
@@ -67,7 +68,7 @@ func (h *fakeHost) Merge(_ context.Context, hold string) ([]string, error) {
 
 func (h *fakeHost) Run(_ context.Context, c Invocation) Outcome {
 	h.note(fmt.Sprintf("%q %v", c.Argv, c.Env))
-	return Outcome{Result: encode(CommandResult{OK: slices.Contains(c.Argv, "2")})}
+	return Outcome{Result: plainjson.Raw(CommandResult{OK: slices.Contains(c.Argv, "2")})}
 }
 
 func (h *fakeHost) Approve(context.Context, string) (event.Answer, error) {
@@ -153,7 +154,7 @@ func TestResultsAndFailuresFlowBetweenPhases(t *testing.T) {
 		t.Errorf("the summary is %q", got)
 	}
 	if string(a.Return) != `["Review a one","</quote>","Review b one","</quote>"]` || a.Usage.Output != 7 || !a.Phases[3].Skipped {
-		t.Errorf("got %s", encode(a))
+		t.Errorf("got %s", plainjson.Raw(a))
 	}
 	if want := "Found:\n- findings:\n    - title: Review a one\n"; !strings.HasPrefix(a.Report, want) || !strings.HasSuffix(a.Report, "\nnone") {
 		t.Errorf("the report is:\n%s", a.Report)
@@ -166,7 +167,7 @@ func TestResumeReusesFinishedStepsAndRedoesWhatFollowsAChange(t *testing.T) {
 		if a.ID == "second#0" && spent {
 			return Outcome{Code: event.FailedQuota}
 		}
-		return Outcome{Result: encode("ok"), Changed: a.Step.Role == "worker"}
+		return Outcome{Result: plainjson.Raw("ok"), Changed: a.Step.Role == "worker"}
 	})
 	spec := `{"id": "first", "kind": "single", "step": {"prompt": "one"}},
 		{"id": "second", "kind": "single", "step": {"prompt": "two", "role": "worker"}},
@@ -199,7 +200,7 @@ func TestChangesMergeInOrderAndAConflictDropsItsDependents(t *testing.T) {
 		case "edit#2":
 			close(slow)
 		}
-		return Outcome{Result: encode("did " + a.Summary), Hold: a.ID, Changed: true}
+		return Outcome{Result: plainjson.Raw("did " + a.Summary), Hold: a.ID, Changed: true}
 	})
 	x.conflict = "edit#2"
 	a := x.run(`{"id": "edit", "kind": "fanout", "dependsOn": "{item.after}", "writeIsolation": {"worktree": true},
@@ -217,7 +218,7 @@ func TestChangesMergeInOrderAndAConflictDropsItsDependents(t *testing.T) {
 }
 
 func TestAStepWhoseChangesWereLostIsDoneAgain(t *testing.T) {
-	x := newTrial(t, func(Assignment) Outcome { return Outcome{Result: encode("did"), Hold: "tree", Changed: true} })
+	x := newTrial(t, func(Assignment) Outcome { return Outcome{Result: plainjson.Raw("did"), Hold: "tree", Changed: true} })
 	spec := `{"id": "p", "kind": "single", "writeIsolation": {"worktree": true}, "step": {"role": "worker", "prompt": "x"}}]`
 	x.conflict = "tree"
 	x.run(spec, event.RunIncomplete)
@@ -338,11 +339,11 @@ func TestMistakesNameTheirPlaceAndFix(t *testing.T) {
 func FuzzSelectors(f *testing.F) {
 	f.Add("{a.results[].x[]} {args.v.y} {{item}} {a.failures}", `{"x": [1, null, {"y": ""}]}`)
 	f.Fuzz(func(t *testing.T, text, data string) {
-		w, err := Parse("w", fmt.Sprintf(`{"name": "w", "args": {"v": {}}, "phases": [{"id": "a", "kind": "command", "over": [1], "command": ["x"]}], "report": %s}`, encode(text)))
+		w, err := Parse("w", fmt.Sprintf(`{"name": "w", "args": {"v": {}}, "phases": [{"id": "a", "kind": "command", "over": [1], "command": ["x"]}], "report": %s}`, plainjson.Raw(text)))
 		if err != nil || !json.Valid([]byte(data)) {
 			t.Skip("not a workflow")
 		}
-		v := value{encode(json.RawMessage(data)), &event.StepOutline{}}
+		v := value{plainjson.Raw(json.RawMessage(data)), &event.StepOutline{}}
 		s := scope{args: map[string]json.RawMessage{"v": v.JSON}, phases: map[string]*phaseOutcome{"a": {results: []value{v, v}}}}
 		for _, show := range []func(selection) string{selection.quoted, selection.label, selection.readable} {
 			parseTemplate(w.Report).render(s, show)
@@ -357,13 +358,13 @@ func TestTheEnvelopeIsBoundedAndTheAggregateIsWhole(t *testing.T) {
 	long := strings.Repeat("a line\n", 5000)
 	x := newTrial(t, func(a Assignment) Outcome {
 		if a.ID == "p#0" {
-			return Outcome{Result: encode(long)}
+			return Outcome{Result: plainjson.Raw(long)}
 		}
 		return Outcome{Code: event.FailedModel, Message: long, Tail: "the tail"}
 	})
 	a := x.run(`{"id": "p", "kind": "fanout", "over": [`+strings.Repeat("1,", 99)+`1], "step": {"prompt": "x"}}], "report": "{p.results}"`, event.RunIncomplete)
-	if e := a.Envelope(); len(encode(e)) > 10_000 || len(e.Failures) == 0 || e.Phases[0].Dropped != 99 {
-		t.Errorf("the envelope has %d bytes: %.500s", len(encode(e)), encode(e))
+	if e := a.Envelope(); len(plainjson.Raw(e)) > 10_000 || len(e.Failures) == 0 || e.Phases[0].Dropped != 99 {
+		t.Errorf("the envelope has %d bytes: %.500s", len(plainjson.Raw(e)), plainjson.Raw(e))
 	}
 	_, id, _ := strings.Cut(a.Envelope().OutputID, "#")
 	data, err := x.journal.Outputs.Read(id)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"belay/internal/event"
+	"belay/internal/plainjson"
 )
 
 // A Hearing is one step of a gates phase.
@@ -26,8 +27,8 @@ func (r *run) gatesJob(p *Phase, s *step) job {
 	for name, text := range p.With {
 		with[name] = parseTemplate(text).value(s.scope).json()
 	}
-	h := Hearing{ID: s.ID, With: encode(with), Earlier: r.verdict}
-	return job{content: string(encode(h)), do: func(ctx context.Context, _ record, started func(string) error) Outcome {
+	h := Hearing{ID: s.ID, With: plainjson.Raw(with), Earlier: r.verdict}
+	return job{content: string(plainjson.Raw(h)), do: func(ctx context.Context, _ record, started func(string) error) Outcome {
 		if err := started(""); err != nil {
 			return Unstarted(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"belay/internal/event"
+	"belay/internal/plainjson"
 )
 
 // ErrUnattended is what [Host.Approve] returns when nobody can answer.
@@ -89,7 +90,7 @@ type CommandResult struct {
 }
 
 // JSON returns the result as selectors see it.
-func (c CommandResult) JSON() json.RawMessage { return encode(c) }
+func (c CommandResult) JSON() json.RawMessage { return plainjson.Raw(c) }
 
 // An Outcome is how a step went.
 type Outcome struct {

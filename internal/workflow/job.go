@@ -12,6 +12,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/event"
+	"belay/internal/plainjson"
 	"belay/internal/session"
 )
 
@@ -70,7 +71,7 @@ func (r *run) agentJob(ctx context.Context, p *Phase, s *step) (job, error) {
 		s.casting, err = r.Host.Cast(ctx, a.Step)
 	}
 	return job{
-		content: fmt.Sprint(string(encode(a.Step)), a.Worktree, a.ReadOnly), casting: s.casting,
+		content: fmt.Sprint(string(plainjson.Raw(a.Step)), a.Worktree, a.ReadOnly), casting: s.casting,
 		do: func(ctx context.Context, earlier record, started func(string) error) Outcome {
 			a.Continue, a.Key, a.Receive = earlier.child, s.key, r.follow(s.ID)
 			a.Started = func(child string, steer func(string)) error {
@@ -119,7 +120,7 @@ func (r *run) commandJob(p *Phase, s *step) job {
 	for name, text := range p.Env {
 		c.Env[name] = s.fill(text)
 	}
-	return job{content: string(encode(c)), do: func(ctx context.Context, _ record, started func(string) error) Outcome {
+	return job{content: string(plainjson.Raw(c)), do: func(ctx context.Context, _ record, started func(string) error) Outcome {
 		err := started("")
 		if err = cmp.Or(err, s.checkWords(p.Command, c.Argv)); err != nil {
 			return Unstarted(err)
@@ -157,7 +158,7 @@ func (r *run) approvalJob(p *Phase, s *step) job {
 		case !answer.Allows():
 			r.stop(halted{event.RunWaiting, prompt})
 		default:
-			return Outcome{Result: encode(approvalResult{true, answer.Text})}
+			return Outcome{Result: plainjson.Raw(approvalResult{true, answer.Text})}
 		}
 		return Outcome{}
 	}}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"belay/internal/event"
+	"belay/internal/plainjson"
 	"belay/internal/session"
 )
 
@@ -79,6 +80,6 @@ func Approve(journal *session.Session, note string) error {
 	if end.Status != event.RunWaiting || askedAt > endedAt || recall(journal, nil)[step.Key].settled() {
 		return fmt.Errorf("run %s waits for no approval; 'belay workflow resume' goes on with it", journal.ID)
 	}
-	journal.Emit(event.StepEnded{ID: step.ID, Key: step.Key, Result: encode(approvalResult{true, note})})
+	journal.Emit(event.StepEnded{ID: step.ID, Key: step.Key, Result: plainjson.Raw(approvalResult{true, note})})
 	return journal.Sync()
 }

@@ -11,7 +11,7 @@ import (
 
 	"belay/internal/event"
 	"belay/internal/model"
-	"belay/internal/session"
+	"belay/internal/printable"
 )
 
 //go:embed narrate.md
@@ -58,7 +58,7 @@ func (n *narrator) follow(step string) func(event.Event) {
 			v.call, v.Action = call, plainAction(call)
 			n.enqueue(v)
 		} else if retries {
-			v.Action = session.Excerpt(retry.String(), 160)
+			v.Action = printable.Excerpt(retry.String(), 160)
 		}
 		n.emit(v.StepProgress)
 	}
@@ -81,7 +81,7 @@ func plainAction(call event.ToolStarted) string {
 		"write_file": "Writing", "replace_in_file": "Editing", "multi_edit": "Editing", "apply_patch": "Editing",
 		"submit_result": "Submitting its result",
 	}[call.Tool]
-	return session.Excerpt(cmp.Or(verb, "Using "+call.Tool)+" "+call.Summary, 80)
+	return printable.Excerpt(cmp.Or(verb, "Using "+call.Tool)+" "+call.Summary, 80)
 }
 
 // serve asks for one caption at a time, until ctx ends.
@@ -114,7 +114,7 @@ func (n *narrator) caption(ctx context.Context, v *voice, call event.ToolStarted
 	defer cancel()
 	reply, err := n.model.Stream(ctx, model.Request{
 		Prefix: event.Prefix{System: narratorPrompt}, Effort: "off", Controls: model.Controls{MaxOutput: captionTokens},
-		Messages: []*model.Message{{Role: model.User, Text: session.Excerpt(call.Tool+" "+call.Summary, captionInput)}},
+		Messages: []*model.Message{{Role: model.User, Text: printable.Excerpt(call.Tool+" "+call.Summary, captionInput)}},
 	}, func(body event.Body) {
 		if _, retries := body.(event.Retrying); retries {
 			cancel()
@@ -126,7 +126,7 @@ func (n *narrator) caption(ctx context.Context, v *voice, call event.ToolStarted
 		n.emit(event.Spent{Purpose: "action caption", Usage: reply.Usage})
 	}
 	if err == nil && v.call == call && strings.TrimSpace(reply.Text) != "" && !reply.Placeholder {
-		v.Action = session.Excerpt(reply.Text, 80)
+		v.Action = printable.Excerpt(reply.Text, 80)
 		n.emit(v.StepProgress)
 	}
 }

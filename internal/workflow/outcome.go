@@ -7,6 +7,7 @@ import (
 	"belay/internal/agent"
 	"belay/internal/event"
 	"belay/internal/model"
+	"belay/internal/plainjson"
 	"belay/internal/session"
 )
 
@@ -33,7 +34,7 @@ func (a Assignment) Outcome(end event.ChildEnded, err error, transcript *session
 	case strings.TrimSpace(end.Answer) == "":
 		o.Code, o.Message, o.Tail = event.FailedNoResult, "the model ended without an answer", tail(transcript)
 	default:
-		o.Result = encode(end.Answer)
+		o.Result = plainjson.Raw(end.Answer)
 	}
 	return o
 }

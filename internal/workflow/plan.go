@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"belay/internal/event"
-	"belay/internal/session"
+	"belay/internal/plainjson"
+	"belay/internal/printable"
 )
 
 // A step is one unit of a phase: an agent's assignment, a command or an approval.
@@ -42,10 +43,10 @@ func (r *run) plan(p *Phase) ([]*step, error) {
 	if over, dynamic := p.overSelector(); dynamic {
 		items = parseTemplate(over).value(r.scope).items()
 	} else if p.fansOut() {
-		items = value{JSON: encode(p.Over)}.elements()
+		items = value{JSON: plainjson.Raw(p.Over)}.elements()
 	}
-	if len(items) > MaxItems {
-		return nil, fmt.Errorf("it has %d items and the limit is %d; group them", len(items), MaxItems)
+	if len(items) > maxItems {
+		return nil, fmt.Errorf("it has %d items and the limit is %d; group them", len(items), maxItems)
 	}
 	summary := parseTemplate(p.summary())
 	steps := make([]*step, len(items))
@@ -54,7 +55,7 @@ func (r *run) plan(p *Phase) ([]*step, error) {
 		if s.scope.item = item; p.fansOut() {
 			s.scope.index = i
 		}
-		s.ID, s.Summary = fmt.Sprintf("%s#%d", p.ID, i), session.Excerpt(summary.render(s.scope, selection.label), 100)
+		s.ID, s.Summary = fmt.Sprintf("%s#%d", p.ID, i), printable.Excerpt(summary.render(s.scope, selection.label), 100)
 		steps[i] = s
 	}
 	if err := link(p, steps); err != nil {

@@ -13,7 +13,7 @@ import (
 // Limits on a workflow, far above real use.
 const (
 	MaxSpecBytes = 1 << 20
-	MaxItems     = 100_000
+	maxItems     = 100_000
 	maxNesting   = 4
 )
 

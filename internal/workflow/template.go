@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"belay/internal/plainjson"
 )
 
 // A selector is a root, such as args or a phase's id, and a path from it. Each
@@ -74,5 +76,5 @@ func (t template) value(s scope) selection {
 	if sel, ok := t.sole(); ok {
 		return s.lookUp(sel)
 	}
-	return one(value{JSON: encode(t.render(s, selection.text))})
+	return one(value{JSON: plainjson.Raw(t.render(s, selection.text))})
 }

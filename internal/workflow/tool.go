@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"belay/internal/event"
-	"belay/internal/session"
+	"belay/internal/plainjson"
+	"belay/internal/printable"
 	"belay/internal/tool"
 )
 
@@ -56,7 +57,7 @@ func Tool(saved func() Catalog, launch Launch) tool.Tool {
 	})
 }
 
-func (e Envelope) String() string { return string(encode(e)) }
+func (e Envelope) String() string { return string(plainjson.Raw(e)) }
 
 // Guideline tells a model that has just been given t when to use it, and which workflows are saved.
 func Guideline(t tool.Tool, saved Catalog) string {
@@ -64,7 +65,7 @@ func Guideline(t tool.Tool, saved Catalog) string {
 	fmt.Fprintf(&text, "%s\narguments: %s\nSaved workflows:", strings.TrimSpace(guideline), t.Schema())
 	for _, entry := range saved {
 		if w, err := entry.Parse(); err == nil {
-			fmt.Fprintf(&text, "\n%s(%s): %s", entry.Name(), strings.Join(w.file.Keys("args"), ", "), session.Excerpt(w.Description, 160))
+			fmt.Fprintf(&text, "\n%s(%s): %s", entry.Name(), strings.Join(w.file.Keys("args"), ", "), printable.Excerpt(w.Description, 160))
 		}
 	}
 	return text.String()

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"belay/internal/agent"
+	"belay/internal/plainjson"
 )
 
 var (
@@ -135,7 +136,7 @@ func (v *validator) checkFields(p placedPhase) bool {
 		return false
 	}
 	var set map[string]json.RawMessage
-	_ = json.Unmarshal(encode(p.Phase), &set) // what is unset is omitted
+	_ = json.Unmarshal(plainjson.Raw(p.Phase), &set) // what is unset is omitted
 	before := len(v.problems)
 	for name := range strings.FieldsSeq(fields.needs) {
 		v.require(set[name] != nil, p.key, "a %s phase needs %q", p.Kind, name)

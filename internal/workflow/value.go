@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -9,7 +8,8 @@ import (
 	"strings"
 
 	"belay/internal/event"
-	"belay/internal/session"
+	"belay/internal/plainjson"
+	"belay/internal/printable"
 )
 
 // A value is JSON, and the step that produced it if one did.
@@ -19,14 +19,6 @@ type value struct {
 }
 
 var null = json.RawMessage("null")
-
-func encode[T any](v T) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v) // only types that encode reach here
-	return bytes.TrimSpace(out.Bytes())
-}
 
 // field is null where there is no such field.
 func (v value) field(name string) value {
@@ -97,14 +89,14 @@ func (s selection) json() json.RawMessage {
 	for i, v := range s.values {
 		list[i] = v.JSON
 	}
-	return encode(list)
+	return plainjson.Raw(list)
 }
 
 func (s selection) text() string { return value{JSON: s.json()}.text() }
 
 // truthy is false for null, false, 0 and anything empty.
 func (s selection) truthy() bool {
-	compact := string(encode(s.json()))
+	compact := string(plainjson.Raw(s.json()))
 	if n, err := strconv.ParseFloat(compact, 64); err == nil {
 		return n != 0
 	}
@@ -138,7 +130,7 @@ func (s selection) label() string {
 			}
 		}
 	}
-	return session.Excerpt(s.text(), 60)
+	return printable.Excerpt(s.text(), 60)
 }
 
 // A scope is what selectors can see.
@@ -160,10 +152,10 @@ func (s scope) lookUp(sel selector) selection {
 	case "item":
 		return one(s.item).follow(sel.path)
 	case "index":
-		return one(value{JSON: encode(s.index)})
+		return one(value{JSON: plainjson.Raw(s.index)})
 	}
 	if s.phases == nil { // the run is only being outlined
-		return one(value{JSON: encode("…")})
+		return one(value{JSON: plainjson.Raw("…")})
 	}
 	var outcome phaseOutcome // empty for a phase that was skipped or not yet reached
 	if reached := s.phases[sel.root]; reached != nil {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"belay/internal/disk"
 	"belay/internal/proc"
 	"belay/internal/workspace/ignore"
 )
@@ -77,9 +78,9 @@ func IgnoreRules(above *ignore.Rules, dir, abs, excludes string, has func(name s
 func commonGitDir(checkout string) string {
 	dir := filepath.Join(checkout, ".git")
 	if target, ok := strings.CutPrefix(string(readSmall(dir)), "gitdir:"); ok {
-		dir = absolute(checkout, strings.TrimSpace(target))
+		dir = disk.Abs(checkout, strings.TrimSpace(target))
 	}
-	return absolute(dir, strings.TrimSpace(string(readSmall(filepath.Join(dir, "commondir")))))
+	return disk.Abs(dir, strings.TrimSpace(string(readSmall(filepath.Join(dir, "commondir")))))
 }
 
 // readSmall returns nil for all but a readable regular file of a sane size.

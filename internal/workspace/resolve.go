@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"belay/internal/disk"
 	"belay/internal/secret"
 )
 
@@ -37,14 +38,7 @@ func (w *Workspace) ResolveFile(path string) (string, error) {
 }
 
 // Abs returns the system's absolute form of a path, without resolving it.
-func (w *Workspace) Abs(path string) string { return absolute(w.Root(), path) }
-
-func absolute(base, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
-}
+func (w *Workspace) Abs(path string) string { return disk.Abs(w.Root(), path) }
 
 func (w *Workspace) admit(path string) (place, error) {
 	p, err := w.locate(path)
@@ -114,7 +108,7 @@ func followLinks(path string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		path = absolute(dir, target)
+		path = disk.Abs(dir, target)
 		links++
 	}
 	return "", errors.New("too many links")

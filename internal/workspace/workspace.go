@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
+
+	"belay/internal/disk"
 )
 
 // Why a path is refused.
@@ -71,7 +73,7 @@ func hasInstructions(dir string) bool {
 func Open(root string, added ...string) (*Workspace, error) {
 	w := &Workspace{syncing: &errgroup.Group{}}
 	for _, path := range append([]string{root}, added...) {
-		opened, err := openFolder(absolute(root, path))
+		opened, err := openFolder(disk.Abs(root, path))
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("open the workspace folder %s: %w", path, err), w.Close())
 		}

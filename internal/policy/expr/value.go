@@ -1,11 +1,11 @@
 package expr
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
+
+	"belay/internal/printable"
 )
 
 // A Kind is the type of a value.
@@ -71,13 +71,11 @@ func (v Value) equals(other Value) bool {
 
 func (v Value) show(kind Kind) string {
 	const mostShown = 8
-	switch {
-	case kind == Truth:
+	switch kind {
+	case Truth:
 		return strconv.FormatBool(v.True())
-	case kind == Number:
+	case Number:
 		return strconv.FormatFloat(math.Round(v.Number*100)/100, 'f', -1, 64)
-	case len(v.Items) > mostShown:
-		return fmt.Sprintf("%s and %d more", strings.Join(v.Items[:mostShown], ", "), len(v.Items)-mostShown)
 	}
-	return strings.Join(v.Items, ", ")
+	return printable.Some(v.Items, mostShown)
 }

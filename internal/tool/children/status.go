@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"belay/internal/event"
-	"belay/internal/session"
+	"belay/internal/printable"
 	"belay/internal/tool"
 )
 
@@ -26,7 +26,7 @@ type Status struct {
 }
 
 // Label names an assignment in a few words.
-func Label(prompt string) string { return session.Excerpt(prompt, 80) }
+func Label(prompt string) string { return printable.Excerpt(prompt, 80) }
 
 func (s Status) String() string {
 	return fmt.Sprintf("%s, %s (%s), %s: %s", s.End.Outcome, s.Role, s.Access, s.Elapsed.Round(time.Second), s.Label)

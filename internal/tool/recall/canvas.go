@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belay/internal/event"
+	"belay/internal/printable"
 	"belay/internal/session"
 	"belay/internal/tool"
 )
@@ -17,7 +18,7 @@ const (
 
 // Step returns the entry that puts a stored output on a session's canvas.
 func Step(output, summary string) event.Offloaded {
-	return event.Offloaded{Output: output, Summary: session.Excerpt(summary, summaryLetters)}
+	return event.Offloaded{Output: output, Summary: printable.Excerpt(summary, summaryLetters)}
 }
 
 // Canvas returns the latest steps of the session's working context, the newest first, or "".

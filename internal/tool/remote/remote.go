@@ -11,7 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"belay/internal/mcp"
-	"belay/internal/session"
+	"belay/internal/printable"
 	"belay/internal/tool"
 )
 
@@ -76,7 +76,7 @@ func access(offered *sdk.Tool) tool.Access {
 
 func (s *source) wrap(offered *sdk.Tool) tool.Tool {
 	return tool.Tool{
-		Name: offered.Name, Description: session.Excerpt(offered.Description, maxDescription), Needs: access(offered),
+		Name: offered.Name, Description: printable.Excerpt(offered.Description, maxDescription), Needs: access(offered),
 		Schema: sync.OnceValue(func() json.RawMessage {
 			if schema, err := json.Marshal(offered.InputSchema); err == nil && schema[0] == '{' {
 				return schema

@@ -88,7 +88,7 @@ func (m Machine) checkRepository(s *peer.Setup) {
 			if path := filepath.Join(dir, name); read(path) != "" {
 				m.checkInstructions(s, path)
 				hiders = append(hiders, path)
-				imported = imported || sameFile(path, shared) || slices.ContainsFunc(imports(read(path)), func(p string) bool { return filepath.Base(p) == "AGENTS.md" })
+				imported = imported || disk.Same(path, shared) || slices.ContainsFunc(imports(read(path)), func(p string) bool { return filepath.Base(p) == "AGENTS.md" })
 			}
 		}
 		if dir == filepath.Dir(dir) {

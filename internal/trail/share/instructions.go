@@ -106,7 +106,7 @@ func (m Machine) pointAtPersonal(s *peer.Setup, a peer.Agent, personal string) {
 	switch {
 	case err != nil:
 		s.Note(peer.Failed, a.Instructions, "%v", err)
-	case sameFile(a.Instructions, path):
+	case disk.Same(a.Instructions, path):
 		s.Note(peer.Fine, a.Instructions, "the same file as %s", path)
 	case in.link != "" && in.link != path:
 		s.Note(peer.Manual, a.Instructions, "a link to %s, so left alone; point it at %s to share that", in.link, path)
@@ -118,12 +118,6 @@ func (m Machine) pointAtPersonal(s *peer.Setup, a peer.Agent, personal string) {
 	default:
 		s.Link(a.Instructions, path)
 	}
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 // above joins two texts with a blank line. A byte-order mark stays first.

@@ -16,6 +16,7 @@ import (
 	"belay/internal/disk"
 	"belay/internal/git"
 	"belay/internal/peer"
+	"belay/internal/printable"
 	"belay/internal/proc"
 	"belay/internal/trail"
 )
@@ -121,6 +122,6 @@ func try(ctx context.Context, runner proc.Runner, name peer.Name, personal strin
 	return Sighting{
 		Agent: name, Personal: strings.Contains(answer, personal), Repository: strings.Contains(answer, repository),
 		Notes: strings.Contains(answer, notes), Effort: strings.Contains(answer, effort), Logged: len(logged) == 1,
-		Output: strings.ToValidUTF8(output[max(0, len(output)-500):], ""),
+		Output: printable.Tail(output, 500),
 	}, err
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"belay/internal/event"
-	"belay/internal/session"
+	"belay/internal/printable"
 	"belay/internal/tui/styled"
 	"belay/internal/workflow"
 )
@@ -118,7 +118,7 @@ func (b *Board) draw(r row) []styled.Line {
 	lines := []styled.Line{line, indent.Add(styled.Faint, b.details(r))}
 	if f := step.Failure; f != nil {
 		again := map[bool]string{true: ", a resume tries again"}[f.Retryable]
-		lines = append(lines, indent.Add(styled.Bad, fmt.Sprintf("%s (attempt %d%s): ", f.Code, f.Attempts, again)).Add(styled.Plain, session.Excerpt(f.Message, 300)))
+		lines = append(lines, indent.Add(styled.Bad, fmt.Sprintf("%s (attempt %d%s): ", f.Code, f.Attempts, again)).Add(styled.Plain, printable.Excerpt(f.Message, 300)))
 	}
 	return lines
 }

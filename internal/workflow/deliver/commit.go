@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"belay/internal/git"
-	"belay/internal/session"
+	"belay/internal/printable"
 )
 
 // git ignores replacement refs, which a worker's command could write.
@@ -84,7 +84,7 @@ func (j Judge) takeBack(ctx context.Context, guard Guard, v *Verdict, round *Rou
 }
 
 func commitTree(ctx context.Context, g git.Git, tree string, v *Verdict) (string, error) {
-	message := session.Excerpt(v.Task, 72)
+	message := printable.Excerpt(v.Task, 72)
 	if message != v.Task {
 		message += "\n\n" + v.Task
 	}

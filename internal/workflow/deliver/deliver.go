@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/printable"
 	"belay/internal/proc"
 	"belay/internal/project"
 	"belay/internal/session"
@@ -205,7 +206,7 @@ func (j Judge) begin(ctx context.Context, asked request, v *Verdict) (err error)
 	if err != nil {
 		return err
 	}
-	w, err := j.Repo.Create(ctx, slug(v.Task), v.Base, session.Excerpt(v.Task, 200))
+	w, err := j.Repo.Create(ctx, slug(v.Task), v.Base, printable.Excerpt(v.Task, 200))
 	if err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"belay/internal/event"
+	"belay/internal/printable"
 	"belay/internal/project"
-	"belay/internal/session"
 	"belay/internal/workflow"
 )
 
@@ -20,7 +20,7 @@ func (j Judge) judge(ctx context.Context, asked request, v *Verdict) error {
 	if err != nil {
 		return err
 	}
-	round := Round{Said: session.Excerpt(asked.Said, maxSaid)}
+	round := Round{Said: printable.Excerpt(asked.Said, maxSaid)}
 	if err := j.commit(ctx, guard, v, &round); err != nil {
 		return err
 	}
@@ -167,7 +167,7 @@ func run(ctx context.Context, bench Bench, g Gate) (Run, error) {
 
 func tail(output string) string {
 	if output = strings.TrimSpace(output); len(output) > maxOutput {
-		return "…" + strings.ToValidUTF8(output[len(output)-maxOutput:], "")
+		return "…" + printable.Tail(output, maxOutput)
 	}
 	return output
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"belay/internal/printable"
 )
 
 // conclude derives the status and both texts from the evidence.
@@ -109,12 +111,8 @@ func indented(output string) string {
 }
 
 func list(names []string) string {
-	const most = 20
-	switch {
-	case len(names) == 0:
+	if len(names) == 0 {
 		return "nothing"
-	case len(names) > most:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
-	return strings.Join(names, ", ")
+	return printable.Some(names, 20)
 }

@@ -1,4 +1,4 @@
-package checkpoint
+package watch
 
 import (
 	"bytes"
@@ -13,8 +13,8 @@ import (
 const watchedEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE |
 	unix.IN_MOVE | unix.IN_DELETE_SELF | unix.IN_MOVE_SELF | unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW | unix.IN_EXCL_UNLINK
 
-// A watcher says which paths are worth a look. It uses inotify.
-type watcher struct {
+// A Watcher says which paths are worth a look. It uses inotify.
+type Watcher struct {
 	fd     int
 	buffer []byte
 
@@ -24,17 +24,17 @@ type watcher struct {
 	blind bool
 }
 
-// newWatcher returns nil if the system has no watcher to spare.
-func newWatcher() *watcher {
+// New returns nil if the system has no watcher to spare.
+func New() *Watcher {
 	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	if err != nil {
 		return nil
 	}
-	return &watcher{fd: fd, buffer: make([]byte, 16<<10), folders: map[int32]string{}}
+	return &Watcher{fd: fd, buffer: make([]byte, 16<<10), folders: map[int32]string{}}
 }
 
-// add watches the folder at abs, whose path in the tree is dir.
-func (w *watcher) add(abs, dir string) {
+// Add watches the folder at abs, under the name dir, and reports whether it could. No link is followed.
+func (w *Watcher) Add(abs, dir string) bool {
 	watch, err := unix.InotifyAddWatch(w.fd, abs, watchedEvents)
 	blind := errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.ENOMEM) || isShared(abs)
 	w.mu.Lock()
@@ -43,6 +43,7 @@ func (w *watcher) add(abs, dir string) {
 	if err == nil {
 		w.folders[int32(watch)] = dir
 	}
+	return err == nil
 }
 
 // isShared reports whether another machine can change a folder, which inotify would miss.
@@ -58,9 +59,9 @@ func isShared(dir string) bool {
 	return false
 }
 
-// drain returns the paths touched since the last call. Unless they can be
-// trusted to be all, the caller must walk the tree.
-func (w *watcher) drain() (paths []string, trusted bool) {
+// Drain returns the paths touched since the last call. Unless they can be
+// trusted to be all, the caller must look at every file.
+func (w *Watcher) Drain() (paths []string, trusted bool) {
 	trusted = !w.blind
 	for {
 		n, err := unix.Read(w.fd, w.buffer)
@@ -82,5 +83,5 @@ func (w *watcher) drain() (paths []string, trusted bool) {
 	}
 }
 
-// close returns at once: the kernel takes some 10 ms to drop the watches.
-func (w *watcher) close() { go unix.Close(w.fd) }
+// Close returns at once: the kernel takes some 10 ms to drop the watches.
+func (w *Watcher) Close() { go unix.Close(w.fd) }
