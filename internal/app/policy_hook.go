@@ -39,7 +39,7 @@ func (p *Project) PolicyGuard(agent, id string) *policy.Guard {
 		Set: p.Policies, History: &policy.History{}, Board: p.Board, Admit: p.admitFile, Env: p.Host.Env, UserHome: p.Host.UserHome(),
 		Audit: policy.Audit{Dir: filepath.Join(dir, "audit"), Agent: agent, Session: id, Mask: p.Masker.Mask},
 		Local: p.Local, Runner: func(policy.Scope) proc.Runner { return p.Local },
-		Vital: []string{dir, p.HookProgram(), filepath.Join(p.Home, "trust")},
+		Vital: []string{dir, p.hookProgram(), filepath.Join(p.Home, "trust")},
 	}
 	if id != "" {
 		g.History.File = filepath.Join(dir, "history", agent+"-"+session.Fingerprint(id)[:24]+".tsv")
@@ -121,7 +121,7 @@ func (p *Project) SetUpPolicyHooks(names []peer.Name, remove, dryRun bool) (*pee
 		{Event: hook.PostToolUse, Command: "policy hook --event PostToolUse", Seconds: seconds},
 		{Event: hook.Stop, Command: "policy hook --event Stop", Seconds: seconds},
 	}
-	s := &peer.Setup{Program: p.HookProgram(), Backups: filepath.Join(p.Home, "backups", time.Now().Format("20060102-150405")), DryRun: dryRun}
+	s := &peer.Setup{Program: p.hookProgram(), Backups: filepath.Join(p.Home, "backups", time.Now().Format("20060102-150405")), DryRun: dryRun}
 	agents := peer.All(p.Host.Env, p.Host.UserHome())
 	if remove {
 		s.RemoveHooks(agents, hooks...)

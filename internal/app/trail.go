@@ -156,8 +156,8 @@ func (p *Project) TrailHook(ctx context.Context, name peer.Name, moment hook.Eve
 	return reply, errors.Join(beginErr, briefErr, err)
 }
 
-// HookProgram returns where the copy of belay that other agents' hooks run belongs.
-func (p *Project) HookProgram() string { return hookProgramIn(p.Home) }
+// hookProgram returns where the copy of belay that other agents' hooks run belongs.
+func (p *Project) hookProgram() string { return hookProgramIn(p.Home) }
 
 func hookProgramIn(home string) string { return filepath.Join(home, "bin", "belay"+programSuffix()) }
 
@@ -177,6 +177,6 @@ func (p *Project) TrailMachine() (share.Machine, error) {
 	effort, err := skill.Load(skill.Places{}, nil).Get("effort")
 	return share.Machine{
 		Trail: p.Trail(p.Host.Dir), Env: p.Host.Env, Dir: p.Host.Dir, Agents: peer.All(p.Host.Env, p.Host.UserHome()),
-		Self: self, Program: p.HookProgram(), Skill: effort.Text,
+		Self: self, Program: p.hookProgram(), Skill: effort.Text,
 	}, errors.Join(selfErr, err)
 }

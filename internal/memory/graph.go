@@ -29,8 +29,8 @@ func (m Memory) paths() []string {
 	return slices.Compact(paths)
 }
 
-// Edges returns m's relations, its [[links]] to other memories, and its files.
-func (m Memory) Edges() (edges []Edge) {
+// edges returns m's relations, its [[links]] to other memories, and its files.
+func (m Memory) edges() (edges []Edge) {
 	for _, relation := range m.Relations {
 		if parts := strings.Split(relation, "->"); len(parts) == 3 {
 			edges = append(edges, Edge{strings.TrimSpace(parts[0]), strings.TrimSpace(parts[1]), strings.TrimSpace(parts[2]), m.ID()})
@@ -64,7 +64,7 @@ func Graph(ctx context.Context, s Store, entity string, hops int) (edges []Edge,
 				return nil, err
 			}
 			for _, m := range found {
-				for _, edge := range m.Edges() {
+				for _, edge := range m.edges() {
 					if other, touches := edge.across(node); touches && !slices.Contains(edges, edge) {
 						edges, next = append(edges, edge), append(next, other)
 					}

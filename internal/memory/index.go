@@ -152,7 +152,7 @@ func (u *update) add(f *folder, name string) {
 	for _, path := range m.paths() {
 		u.exec(mention, id, "file", path)
 	}
-	for _, edge := range m.Edges() {
+	for _, edge := range m.edges() {
 		u.exec(mention, id, "entity", edge.From)
 		u.exec(mention, id, "entity", edge.To)
 	}

@@ -46,8 +46,8 @@ var builtin = sync.OnceValue(func() (d defaults) {
 	return d
 })
 
-// Tiers lists the built-in tiers, then the user's own.
-func (r *Router) Tiers() []string {
+// tierNames lists the built-in tiers, then the user's own.
+func (r *Router) tierNames() []string {
 	own := slices.Sorted(maps.Keys(r.opts.Settings.Tiers))
 	return append(builtinTiers(), slices.DeleteFunc(own, func(name string) bool { return slices.Contains(builtinTiers(), name) })...)
 }
@@ -55,7 +55,7 @@ func (r *Router) Tiers() []string {
 // IsTier reports whether a name, with or without a count of failures, is a tier's or a role's and not a model's.
 func (r *Router) IsTier(name string) bool {
 	name, _ = cutFailures(name)
-	return name == "" || slices.Contains(r.Tiers(), name) || isReserved(name)
+	return name == "" || slices.Contains(r.tierNames(), name) || isReserved(name)
 }
 
 func isReserved(name string) bool {
@@ -81,22 +81,22 @@ func cutFailures(name string) (string, int) {
 	return name, 0
 }
 
-// Assigned returns what the settings give a role, or "".
-func (r *Router) Assigned(role string) string {
+// assigned returns what the settings give a role, or "".
+func (r *Router) assigned(role string) string {
 	roles := r.opts.Settings.Routing.Roles
 	return map[string]string{Planner: roles.Planner, Executor: roles.Executor, Reviewer: roles.Reviewer, Fallback: roles.Fallback}[role]
 }
 
 // standsFor returns the name that a role passes its work to.
 func (r *Router) standsFor(role string) string {
-	return cmp.Or(r.Assigned(role), map[string]string{Planner: "large", Executor: "medium", Auto: Executor}[role], Planner)
+	return cmp.Or(r.assigned(role), map[string]string{Planner: "large", Executor: "medium", Auto: Executor}[role], Planner)
 }
 
 // Export returns the table's settings with all that is built in spelt out.
 func (r *Router) Export() config.Models {
 	s := r.opts.Settings
 	all := config.Models{Tiers: map[string]config.Tier{}, ProviderTiers: s.ProviderTiers, PerModel: s.PerModel, Routing: s.Routing}
-	for _, name := range r.Tiers() {
+	for _, name := range r.tierNames() {
 		all.Tiers[name] = overlay(builtin().Tiers[name], s.Tiers[name])
 	}
 	all.Routing.Rules, all.Routing.Keywords = r.rules(), map[string][]string{}

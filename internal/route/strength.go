@@ -43,7 +43,7 @@ func (t Table) Entries(ctx context.Context) (entries []Entry, _ error) {
 	if err := t.router.valid(); err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Concat(Roles(), t.router.Tiers(), t.router.opts.Settings.Routing.Models) {
+	for _, name := range slices.Concat(Roles(), t.router.tierNames(), t.router.opts.Settings.Routing.Models) {
 		entry, _ := t.Describe(ctx, name)
 		entries = append(entries, entry)
 	}
@@ -58,7 +58,7 @@ func (t Table) strength(ctx context.Context, of target) Complexity {
 		return Complexity(set)
 	}
 	holds := func(name string) bool {
-		if r.Assigned(name) == "" && t.tier(ctx, name).Model == "" {
+		if r.assigned(name) == "" && t.tier(ctx, name).Model == "" {
 			return false
 		}
 		found, err := t.resolve(ctx, name)
@@ -89,7 +89,7 @@ func (t Table) escalate(ctx context.Context, name string, failures int) (seat, e
 		return current, err
 	}
 	ladder := []string{"medium", Planner, "huge"}
-	if t.router.Assigned(Fallback) != "" {
+	if t.router.assigned(Fallback) != "" {
 		ladder = slices.Insert(ladder, 0, Fallback)
 	}
 	rungs, tried := failures/max(t.router.opts.Settings.Routing.CostOptimization.FallbackThreshold, 1), []target{current.target}

@@ -63,7 +63,7 @@ func (t Table) resolve(ctx context.Context, name string) (seat, error) {
 		return seat{target: main}, err
 	case isReserved(name):
 		return t.resolve(ctx, r.standsFor(name))
-	case slices.Contains(r.Tiers(), name):
+	case slices.Contains(r.tierNames(), name):
 		return t.resolveTier(ctx, name)
 	}
 	found, err := r.locate(ctx, name)
@@ -151,7 +151,7 @@ func (t Table) resolveLink(ctx context.Context, link config.Link) (target, error
 // Rubric tells a model that hands out work which tier suits what.
 func (t Table) Rubric(ctx context.Context) string {
 	rubric := `A step's or a child's "model" may be a tier:`
-	for _, name := range t.router.Tiers() {
+	for _, name := range t.router.tierNames() {
 		if found, err := t.resolve(ctx, name); err == nil {
 			rubric += fmt.Sprintf("\n%s (%s): %s", name, found.target, t.tier(ctx, name).Instructions)
 		}

@@ -47,7 +47,7 @@ func (r *Router) validateNewTier(name string) error {
 
 func (r *Router) validateTiers(key string, tiers map[string]config.Tier) error {
 	for _, name := range slices.Sorted(maps.Keys(tiers)) {
-		if !slices.Contains(r.Tiers(), name) {
+		if !slices.Contains(r.tierNames(), name) {
 			return setupErrorf("%s.%s: there is no such tier; define it under tiers first", key, name)
 		}
 		if model := tiers[name].Model; model != "" && model != sessionName && r.IsTier(model) {
@@ -60,7 +60,7 @@ func (r *Router) validateTiers(key string, tiers map[string]config.Tier) error {
 func (r *Router) validateRouting(routing config.Routing) error {
 	names := slices.Clone(routing.Models)
 	for _, role := range Roles() {
-		names = append(names, r.Assigned(role))
+		names = append(names, r.assigned(role))
 	}
 	for _, name := range names {
 		if plain, _ := cutFailures(name); plain != name || name != sessionName && isReserved(name) {

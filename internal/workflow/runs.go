@@ -31,7 +31,7 @@ func ReadState(found session.Summary) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	state := StateOf(journal)
+	state := stateOf(journal)
 	if state.Status == Running && !busy {
 		state.End(Interrupted)
 	}

@@ -75,8 +75,8 @@ type StepState struct {
 	Ended   time.Time          `json:"ended,omitzero"`
 }
 
-// StateOf reads a journal. A run without an end is [Running], since the journal cannot tell.
-func StateOf(journal *session.Session) *State {
+// stateOf reads a journal. A run without an end is [Running], since the journal cannot tell.
+func stateOf(journal *session.Session) *State {
 	s := &State{Run: journal.ID, Status: Running}
 	for e := range journal.Events() {
 		s.Apply(e)
