@@ -35,6 +35,10 @@ func (a *Agent) Doctor(ctx context.Context) (findings []Finding) {
 		a.checkProvider,
 		a.checkGit,
 		a.checkSandbox,
+		a.checkServers,
+		a.checkSessions,
+		a.checkMemory,
+		a.checkCatalogs,
 	} {
 		findings = append(findings, check(ctx)...)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"belay/internal/proc"
 	"belay/internal/route"
@@ -21,10 +22,11 @@ func (a *Agent) checkProvider(ctx context.Context) []Finding {
 	if err != nil || status.BaseURL == "" {
 		return nil // checkModel reports the one, and echo has no server
 	}
+	asked := time.Now()
 	if err := a.Router.Check(ctx, ""); err != nil {
 		return []Finding{{"provider", healthOf(err), fmt.Sprintf("%v (%s); see 'belay whoami' and 'belay login'", err, status.DescribeKey())}}
 	}
-	return []Finding{{"provider", Fine, status.BaseURL + ", " + status.DescribeKey()}}
+	return []Finding{{"provider", Fine, fmt.Sprintf("%s, %s; answered in %d ms", status.BaseURL, status.DescribeKey(), time.Since(asked).Milliseconds())}}
 }
 
 // healthOf grades a failed check. A server that has no list of models may still answer.

@@ -10,7 +10,7 @@ import (
 )
 
 func (c *cli) doctorCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check the model, the sandbox and the settings"}
+	cmd := &cobra.Command{Use: "doctor", Short: "Check the model, the sandbox, the settings and what is stored"}
 	asJSON := jsonFlag(cmd)
 	c.modelFlags(cmd)
 	cmd.RunE = c.withAgent(func(ctx context.Context, a *app.Agent) error {

@@ -39,7 +39,7 @@ func (ui *interactive) commands() []tui.Command {
 			traceCommand(),
 			ui.offer("config", "Show or change the settings for later sessions"),
 			ui.offer("whoami", "Show which model answers, and with which key"),
-			ui.offer("doctor", "Check the model, the sandbox and the settings"),
+			ui.offer("doctor", "Check the model, the sandbox, the settings and what is stored"),
 		),
 	)
 }

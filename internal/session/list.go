@@ -27,6 +27,8 @@ type Summary struct {
 	Title string `json:"title"`
 	Bytes int64  `json:"bytes"`
 	Store Store  `json:"-"`
+	// Unreadable is set when the log cannot be opened. Title then says why.
+	Unreadable bool `json:"-"`
 }
 
 // Stores are searched in order: the current project's comes first.
@@ -69,7 +71,7 @@ func (stores Stores) scan(wanted func(id string) bool) ([]Summary, error) {
 func (summary *Summary) describe() bool {
 	s, _, err := summary.Store.load(summary.ID, os.O_RDONLY, isUserMessage)
 	if err != nil {
-		summary.Title = err.Error()
+		summary.Title, summary.Unreadable = err.Error(), true
 		return true
 	}
 	defer s.Close()
