@@ -40,6 +40,18 @@ func TestSlashCommandsThatShowAndSet(t *testing.T) {
 	}
 }
 
+func TestAskingForASpecificationPointsToItsCommand(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "say mended\nsay pointed")
+	s := b.open()
+	s.say("mend login.spec.ts", "mended", emptyPrompt)
+	if strings.Contains(b.lastRequest().Transcript(), "/spec TITLE") {
+		t.Error("the hint was sent although no specification was asked for")
+	}
+	s.say("Write a Spec: CSV export", "pointed")
+	b.sent("/spec TITLE")
+}
+
 func TestSessionWorksInAWorktree(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, `call write_file {"path":"made.txt","content":"here"}`+"\nsay written")

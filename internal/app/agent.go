@@ -110,6 +110,7 @@ func wiring() []wire {
 		{(*Agent).wireChildren, topOnly},
 		{(*Agent).wireOpening, everyAgent},
 		{(*Agent).wireWorkflowTool, topOnly},
+		{(*Agent).wireSpecHint, topOnly},
 		{(*Agent).wirePersonal, everyAgent},
 		{(*Agent).wireInstructions, everyAgent},
 		{(*Agent).wireTrail, topOnly},

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"belay/internal/agent"
 	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/gate"
@@ -20,6 +22,24 @@ import (
 // Specs returns the folders that workflows keep their documents in.
 func (p *Project) Specs() specs.Shelf {
 	return specs.Shelf{Workspace: p.Workspace, Bookmark: filepath.Join(p.Dir, "current-spec.json")}
+}
+
+// wireSpecHint tells the model of /spec once the user speaks of a specification, so
+// that specifications stay in one place. Only a client that shows workflows has that command.
+func (a *Agent) wireSpecHint() error {
+	if a.Options.ShowWorkflow == nil || !a.Settings.Workflow.Enabled {
+		return nil
+	}
+	isSpec := func(word string) bool {
+		return slices.Contains([]string{"spec", "specification", "prd"}, strings.Trim(word, ".,:;?!"))
+	}
+	a.on(agent.Hooks{Before: func(_ context.Context, message event.UserMessage) error {
+		if slices.ContainsFunc(strings.Fields(strings.ToLower(message.Text)), isSpec) {
+			a.Tell(event.Context{Source: "specs", Text: Request("spec-hint", "")})
+		}
+		return nil
+	}})
+	return nil
 }
 
 // settleFolder fills in the argument slug of a workflow that keeps a folder.
