@@ -152,7 +152,7 @@ func (p *Project) newAgent(s *session.Session, start Start) *Agent {
 		s.Subscribe(start.Receive)
 	}
 	a := &Agent{Project: p, Tools: &tool.Registry{}, start: start}
-	a.Session, a.Planner = s, &prompt.Planner{Session: s}
+	a.Session, a.Planner = s, &prompt.Planner{Session: s, CompactAt: p.Settings.AutoCompactTokens}
 	a.onClose(s.Close)
 	return a
 }

@@ -79,7 +79,7 @@ type Fallback struct {
 	BaseDelayMillis     int    `json:"baseDelayMs,omitempty" max:"30000"`
 	// RequestTimeoutMillis bounds the wait for a reply's first token, and
 	// IdleTimeoutMillis each wait after it. An explicit 0 lifts the bound.
-	RequestTimeoutMillis *int `json:"requestTimeoutMs,omitempty" max:"86400000"`
+	RequestTimeoutMillis *int `json:"requestTimeoutMs,omitempty" env:"BELAY_REQUEST_TIMEOUT_MS" max:"86400000"`
 	IdleTimeoutMillis    *int `json:"idleTimeoutMs,omitempty" max:"86400000"`
 }
 

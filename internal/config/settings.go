@@ -44,9 +44,10 @@ type Settings struct {
 
 // Limits bound one turn. Zero cost or time is no limit.
 type Limits struct {
-	MaxSteps           int     `json:"maxSteps,omitempty" default:"200" min:"1" trust:"required" tighten:"lower"`
+	MaxSteps           int     `json:"maxSteps,omitempty" env:"BELAY_MAX_STEPS" default:"200" min:"1" trust:"required" tighten:"lower"`
 	MaxCallsPerReply   int     `json:"maxCallsPerReply,omitempty" default:"30" min:"1" trust:"required" tighten:"lower"`
 	MaxCost            float64 `json:"maxCost,omitempty" trust:"required" tighten:"lower"`
 	TimeoutSeconds     int     `json:"timeoutS,omitempty" max:"31536000" trust:"required" tighten:"lower"`
 	MaxToolResultChars int     `json:"maxToolResultChars,omitempty" env:"BELAY_MAX_TOOL_RESULT_CHARS" trust:"required"`
+	AutoCompactTokens  int     `json:"autoCompactTokens,omitempty" env:"BELAY_AUTO_COMPACT_TOKENS" trust:"required"`
 }

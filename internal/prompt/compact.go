@@ -18,13 +18,13 @@ const summaryPause = 30
 // errNothingToCompact is returned by [Planner.Compact] for a conversation without steps.
 var errNothingToCompact = errors.New("there is nothing to compact yet")
 
-// makeRoom compacts a crowded conversation, and returns the cut that it made.
+// makeRoom compacts a conversation that has grown too large, and returns the cut that it made.
 // Without a summary it drops nothing, unless only that lets the request be sent.
 func (p *Planner) makeRoom(ctx context.Context, m model.Model, size Size) (cut, error) {
 	p.mu.Lock()
-	c, paused := p.view.cutFor(size), len(p.followed) < p.summarizeAfter
+	c, slight := p.nextCut(size)
+	paused := len(p.followed) < p.summarizeAfter
 	p.mu.Unlock()
-	slight := c.freed < size.bytes(size.usable()/10)
 	if c.freed == 0 || size.fits() && (slight || paused) {
 		return cut{}, nil
 	}
@@ -43,6 +43,18 @@ func (p *Planner) makeRoom(ctx context.Context, m model.Model, size Size) (cut, 
 		p.Session.Emit(event.Warnf("the oldest steps were dropped to fit the window: %v", err))
 	}
 	return c, p.apply(ctx, m, c.Compacted)
+}
+
+// nextCut also reports whether the cut frees too little to pay for a summary. One
+// that the window does not demand must free half of CompactAt, or a large pinned
+// text would cost a summary at every step. The caller holds p.mu.
+func (p *Planner) nextCut(size Size) (c cut, slight bool) {
+	if size.crowded() {
+		c = p.view.cutFor(size)
+		return c, c.freed < size.bytes(size.usable()/10)
+	}
+	c = p.view.cutAt(max(p.view.lastStepBytes(), size.bytes(p.CompactAt/4)))
+	return c, c.freed < size.bytes(p.CompactAt/2)
 }
 
 // outOfReach reports whether a smaller request would fail just the same.

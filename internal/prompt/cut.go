@@ -85,12 +85,7 @@ func (v *view) cutAt(keepBytes int) cut {
 // cutFor keeps the last quarter of the room, or else the last step, whose results
 // the model has yet to see. That goes too only if no request could hold it.
 func (v *view) cutFor(size Size) cut {
-	lastStep := 0
-	for _, it := range slices.Backward(v.items) {
-		if lastStep += it.size(); it.opensStep() {
-			break
-		}
-	}
+	lastStep := v.lastStepBytes()
 	c := v.cutAt(max(lastStep, size.bytes(size.usable()/4)))
 	if size.staysFull(c) {
 		c = v.cutAt(lastStep)
@@ -104,6 +99,15 @@ func (v *view) cutFor(size Size) cut {
 	c = v.cutAt(0)
 	c.starved = c.freed > 0 && size.staysFull(c)
 	return c
+}
+
+func (v *view) lastStepBytes() (n int) {
+	for _, it := range slices.Backward(v.items) {
+		if n += it.size(); it.opensStep() {
+			break
+		}
+	}
+	return n
 }
 
 func (s Size) staysFull(c cut) bool { return s.Tokens()-s.tokens(c.freed) > s.usable()*3/4 }

@@ -18,6 +18,9 @@ const maxOverflows = 2
 // A Planner turns one session into requests and sends them.
 type Planner struct {
 	Session *session.Session
+	// CompactAt, unless zero, is the size in tokens past which a request is
+	// summarised although the window has room.
+	CompactAt int
 	// BeforeCompact may refuse an automatic or manual compaction, with an error. It may be nil.
 	BeforeCompact func(ctx context.Context, manual bool, focus string) error
 	// AfterCompact may add context again. It may be nil.
@@ -98,7 +101,7 @@ func (p *Planner) fit(ctx context.Context, m model.Model) (Plan, error) {
 		}
 	}
 	var made cut
-	if plan.Size.crowded() {
+	if plan.Size.crowded() || p.CompactAt > 0 && plan.Size.Tokens() > p.CompactAt {
 		if made, err = p.makeRoom(ctx, m, plan.Size); err != nil {
 			return plan, err
 		}

@@ -230,3 +230,25 @@ func TestAFailedSummaryKeepsTheHistory(t *testing.T) {
 	r.noSummary = nil
 	r.holds(map[string]int{"<1>": 0, "the notes": 1})
 }
+
+func TestAThresholdCompactsLongBeforeTheWindowIsFull(t *testing.T) {
+	r := newRig(t, 1_000_000)
+	r.CompactAt = 10_000
+	r.steps(10, 3000)
+	r.holds(map[string]int{"<1>": 1, "the notes": 0})
+	r.steps(3, 3000)
+	r.holds(map[string]int{"the task": 1, "<1>": 0, "the notes": 1, "<12>": 1, "<13>": 1})
+}
+
+func TestAThresholdBelowWhatIsPinnedNeitherFailsNorSummarisesEachStep(t *testing.T) {
+	r := newRig(t, 1_000_000)
+	r.CompactAt = 10_000
+	r.Session.Emit(event.UserMessage{Text: strings.Repeat("x", 50_000)})
+	for range 20 {
+		r.step(3000)
+		r.ask()
+	}
+	if r.summaries == 0 || r.summaries > 3 {
+		t.Errorf("20 steps took %d summaries", r.summaries)
+	}
+}
