@@ -129,6 +129,7 @@ func (p *Project) openWorkspace() (err error) {
 		return Usagef("cannot open the workspace: %w", err)
 	}
 	p.Workspace.Excludes, p.Workspace.Linked = workspace.UserExcludes(p.Host.Env), p.Masker.LinkTargets
+	p.Workspace.KeepOut(p.Home)
 	return nil
 }
 

@@ -28,7 +28,7 @@ func dataIn(dir string) []string { return under(dir, workspace.DataIn(filepath.B
 // are kept from changing. It needs no working sandbox, and starts none.
 func (s *Sandbox) Protects(path string) bool {
 	env := s.options.Environ
-	protected := under(env.Get("HOME"), homeSettings)
+	protected := append(under(env.Get("HOME"), homeSettings), s.options.Home)
 	for _, root := range s.options.Roots {
 		protected = append(protected, under(root, workspace.Protected)...)
 	}

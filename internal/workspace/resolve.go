@@ -50,9 +50,10 @@ func (w *Workspace) admit(path string) (place, error) {
 
 func (w *Workspace) hides(path string) bool { return !w.showSecrets && w.IsSecret(path) }
 
-// IsSecret reports whether a resolved path is that of a secret file, by its own name or by a link's.
+// IsSecret reports whether a resolved path is that of a secret file: by its own name, by a link's, or as one of belay's.
 func (w *Workspace) IsSecret(path string) bool {
-	return secret.IsFile(path) || w.Linked != nil && slices.ContainsFunc(w.Linked(), func(target string) bool { return target == w.Abs(path) })
+	return secret.IsFile(path) || w.isStored(path) ||
+		w.Linked != nil && slices.ContainsFunc(w.Linked(), func(target string) bool { return target == w.Abs(path) })
 }
 
 func (w *Workspace) locate(path string) (place, error) {

@@ -110,7 +110,7 @@ func (w walker) enter(ctx context.Context, dir level, entries []fs.DirEntry) err
 	for _, entry := range entries {
 		name := entry.Name()
 		e := Entry{DirEntry: entry, Path: path.Join(dir.path, name)}
-		if name == ".git" || strings.HasPrefix(name, disk.TempPrefix) || !e.IsDir() && w.hides(e.Path) {
+		if name == ".git" || strings.HasPrefix(name, disk.TempPrefix) || w.isStored(e.Path) || !e.IsDir() && w.hides(e.Path) {
 			continue
 		}
 		e.Ignored = dir.ignored || dir.rules.Match(e.Path, e.IsDir())

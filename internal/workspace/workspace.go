@@ -30,7 +30,9 @@ type Workspace struct {
 	// secret file's name leads to them. Set it before use, if at all.
 	Linked func() []string
 
-	folders     []folder // the root comes first
+	folders []folder // the root comes first
+	// home is belay's, as resolved and in lower case, if one of the folders holds it.
+	home        string
 	showSecrets bool
 	unlisted    func() func(path string) bool
 	// syncing holds the syncs that writes have left to the background.

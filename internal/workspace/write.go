@@ -136,7 +136,7 @@ func (w *Workspace) Remove(path string) error {
 		return err
 	}
 	name := filepath.Join(parent.name, filepath.Base(path))
-	if w.hides(filepath.ToSlash(name)) {
+	if w.hides(filepath.ToSlash(filepath.Join(parent.shown, filepath.Base(path)))) {
 		return fmt.Errorf("%s %w", name, ErrSecret)
 	}
 	return parent.root.Remove(name)
