@@ -8,10 +8,12 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"belay/internal/agent"
 	"belay/internal/event"
+	"belay/internal/printable"
 	"belay/internal/session"
 )
 
@@ -102,7 +104,13 @@ func (c *child) link(budget *agent.Budget) {
 		q.Text = c.name + ": " + q.Text
 		return parent.Ask(ctx, q)
 	}
+	var toldOfDenial atomic.Bool
 	own.Subscribe(func(e event.Event) {
+		// A denial that a flag would lift is named at the run's end. Of any other, nobody would hear.
+		if result, ok := e.Body.(event.ToolResult); ok && result.Denial != nil && result.Denial.Flag == "" &&
+			!c.parent.Options.Interactive && !toldOfDenial.Swap(true) {
+			parent.Emit(event.Warnf("%s: %s: %s", c.name, result.Tool, printable.Excerpt(result.Text, 300)))
+		}
 		if usage := event.UsageOf(e.Body); usage != (event.Usage{}) {
 			parent.Emit(event.Spent{Purpose: "child " + c.name, Usage: usage})
 		}

@@ -100,7 +100,7 @@ func (h *workflowHost) Run(ctx context.Context, c workflow.Invocation) workflow.
 	arguments, _ := json.Marshal(map[string]string{"command": action.Effects.Command})
 	result, err := dispatcher.Call(ctx, c.ID, name, arguments)
 
-	outcome := workflow.Outcome{Message: result.Text, Changed: len(result.Changed) > 0, Files: result.Changed}
+	outcome := workflow.Outcome{Message: result.Text, Changed: len(result.Changed) > 0, Files: result.Changed, Denial: result.Denial}
 	switch {
 	case result.Denial != nil:
 		outcome.Code = event.FailedDenied

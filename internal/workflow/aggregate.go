@@ -75,6 +75,8 @@ type Aggregate struct {
 	Failures map[string][]event.StepFailure `json:"phaseFailures"`
 	// Changed names the files that this attempt changed in the workspace.
 	Changed []string `json:"changedFiles,omitempty"`
+	// Denial names a flag for want of which this attempt left the run unfinished.
+	Denial *event.Denial `json:"-"`
 }
 
 func (r *run) aggregate(end event.WorkflowEnded) Aggregate {
@@ -86,6 +88,9 @@ func (r *run) aggregate(end event.WorkflowEnded) Aggregate {
 		Results: map[string]json.RawMessage{}, Failures: map[string][]event.StepFailure{},
 	}
 	a.Changed = slices.Compact(slices.Sorted(slices.Values(r.changed)))
+	if end.Status != event.RunFinished {
+		a.Denial = r.denial
+	}
 	a.FullOutputPath = filepath.Join(r.journal.Outputs.Dir, aggregateName)
 	for p := range walk(r.Phases, "") {
 		outcome := r.scope.phases[p.ID]

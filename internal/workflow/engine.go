@@ -79,7 +79,8 @@ type run struct {
 	usage   event.Usage
 	dropped int
 	changed []string
-	halt    error // why nothing more is launched
+	denial  *event.Denial // the last that a flag would lift
+	halt    error         // why nothing more is launched
 }
 
 // A halted error ends an attempt with a status of its own.

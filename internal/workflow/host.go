@@ -98,6 +98,8 @@ type Outcome struct {
 	Result  json.RawMessage
 	Code    event.FailureCode
 	Message string
+	// Denial is set if the step was dropped over one.
+	Denial *event.Denial
 	// Tail is the end of a dropped step's transcript.
 	Tail  string
 	Usage event.Usage

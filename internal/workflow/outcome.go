@@ -22,7 +22,7 @@ func Unstarted(err error) Outcome { return Outcome{Code: event.FailedSetup, Mess
 
 // Outcome reads how the agent's turn ended, and with which error.
 func (a Assignment) Outcome(end event.ChildEnded, err error, transcript *session.Session) Outcome {
-	o := Outcome{Usage: end.Usage, Changed: len(end.Changed) > 0, Files: end.Changed}
+	o := Outcome{Usage: end.Usage, Changed: len(end.Changed) > 0, Files: end.Changed, Denial: end.Denial}
 	switch {
 	case end.Outcome != event.Done:
 		o.Code, o.Message, o.Tail = codeOf(end.Outcome, err), end.Reason, tail(transcript)

@@ -114,6 +114,9 @@ func (r *run) note(ctx context.Context, s *step, j job, outcome Outcome) {
 	if ctx.Err() != nil {
 		outcome.Code = event.FailedInterrupted
 	}
+	if outcome.Denial != nil && outcome.Denial.Flag != "" {
+		r.denial = outcome.Denial
+	}
 	s.end.Result, s.end.Failure = nil, &event.StepFailure{
 		Step: s.ID, Code: outcome.Code, Message: outcome.Message, Retryable: retryable(outcome.Code), Attempts: j.attempts,
 		Model: j.casting.Model, ThinkingLevel: j.casting.Effort, Item: s.scope.item.JSON, Usage: s.end.Usage, Tail: outcome.Tail,

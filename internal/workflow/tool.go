@@ -52,7 +52,7 @@ func Tool(saved func() Catalog, launch Launch) tool.Tool {
 				return tool.Result{}, err
 			}
 			failed := result.Status == event.RunFailed || result.Status == event.RunAborted
-			return tool.Result{Text: result.Envelope().String(), Failed: failed, Changed: result.Changed}, err
+			return tool.Result{Text: result.Envelope().String(), Failed: failed, Changed: result.Changed, Denial: result.Denial}, err
 		}}, nil
 	})
 }
