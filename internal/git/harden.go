@@ -82,17 +82,18 @@ func localEnv(overrides settings) proc.Env {
 func environment(overrides settings) proc.Env {
 	return Unattended().With(
 		"GIT_CONFIG_PARAMETERS="+append(fixedSettings(), overrides...).encode(),
-		"GIT_OPTIONAL_LOCKS=0",
 		"GIT_PROXY_COMMAND=", // The first core.gitProxy wins, so no later setting could.
 		"GIT_CONFIG",
 	)
 }
 
-// Unattended returns the variables that keep git from waiting for a person, and
+// Unattended returns the variables that keep git from waiting for a person or
+// from taking a lock that it can do without, which the user's git may want. It
 // unsets those by which a git that started belay would lead it to another repository.
 func Unattended() proc.Env {
 	return proc.Env{
 		"GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true", "GIT_PAGER=cat", "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never",
+		"GIT_OPTIONAL_LOCKS=0",
 		"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",
 	}
 }

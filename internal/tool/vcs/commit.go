@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"belay/internal/disk"
 	"belay/internal/git"
 	"belay/internal/tool"
 	"belay/internal/tool/shell"
@@ -16,6 +18,11 @@ import (
 
 // writeTimeout leaves room for hooks that run tests, and for slow networks.
 const writeTimeout = 10 * time.Minute
+
+// indexTimeout is how long a commit waits for another git.
+const indexTimeout = 15 * time.Second
+
+var errIndexBusy = errors.New("another git, perhaps the user's, holds index.lock, so nothing was committed. Do not remove it; try later, or tell the user")
 
 type commitArgs struct {
 	Message string   `json:"message"`
@@ -46,12 +53,34 @@ func (t tools) commit(ctx context.Context, args commitArgs) (tool.Action, error)
 	action.Effects.Needs = tool.Write
 	commit := action.Run
 	action.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		if err := t.awaitIndex(ctx); err != nil {
+			return tool.Result{}, err
+		}
 		if added, err := t.announce(ctx, call, status.Changes); err != nil || added.Failed() {
 			return added.Result(), err
 		}
 		return commit(ctx, call)
 	}
 	return action, nil
+}
+
+// awaitIndex lets another git finish. Git's own refusal advises removing the
+// lock, and a model that did so would break the user's commit.
+func (t tools) awaitIndex(ctx context.Context) error {
+	repo, err := git.Discover(t.workspace.Root())
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, indexTimeout, errIndexBusy)
+	defer cancel()
+	for disk.Exists(filepath.Join(repo.GitDir, "index.lock")) {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+	return nil
 }
 
 // checkChanges judges by name alone. Deleting a secret file is allowed.
