@@ -14,6 +14,7 @@ func TestSlashCommandsThatShowAndSet(t *testing.T) {
 	b := newBench(t, "say hello\nsay tested\nsay described\nsay skilled\nsay shipped")
 	b.write("a.txt", "old\n")
 	b.write(".belay/skills/ship/SKILL.md", "---\nname: ship\ndescription: Ship it\ncommand: ship\n---\nRelease $ARGUMENTS now.")
+	b.write(".belay/skills/own/SKILL.md", "---\ndescription: Clashes\ncommand: undo\n---\nNever mind.")
 	b.gitEach("init", "add .")
 	b.write("a.txt", "new\n")
 	s := b.open()
@@ -29,6 +30,11 @@ func TestSlashCommandsThatShowAndSet(t *testing.T) {
 		{"/permissions readonly", "· readonly ·"}, {"/coding", "· coding ·"}, {"/mode review", "· review ·"},
 		{"/save out.md", "Saved in"}, {"/test unit only", "tested"}, {"/init", "described"},
 		{"/skill debugging the crash", "skilled"}, {"/ship v2", "shipped"},
+	} {
+		s.say(step[0], step[1])
+	}
+	for _, step := range [][2]string{
+		{"/help", "Not a command: "}, {"/usage", "5, without children"}, {"/context", "0 steps, by compaction"},
 	} {
 		s.say(step[0], step[1])
 	}

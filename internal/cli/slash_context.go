@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"strings"
 
+	"belay/internal/event"
+	"belay/internal/printable"
+	"belay/internal/session"
 	"belay/internal/tui"
 	"belay/internal/tui/styled"
 )
@@ -14,14 +18,15 @@ func contextCommands() []tui.Command {
 	return []tui.Command{
 		{Name: "context", Help: "Show what fills the model's window", Run: showContext},
 		{Name: "compact", Args: "[FOCUS]", Help: "Replace the steps so far with a summary that you can edit", Run: compact},
-		{Name: "usage", Help: "Show the session's tokens and cost", Anytime: true, Run: showUsage},
+		{Name: "usage", Help: "Show the session's steps, tokens and cost", Anytime: true, Run: showUsage},
 		{Name: "status", Help: "Show the session, the model and the permissions", Anytime: true, Run: showStatus},
 		{Name: "workspace", Help: "Show the folders in use", Anytime: true, Run: showWorkspace},
 	}
 }
 
 func showContext(ctx context.Context, c *tui.Console, _ string) error {
-	plan, err := c.Agent().ContextPlan(ctx)
+	a := c.Agent()
+	plan, err := a.ContextPlan(ctx)
 	if err != nil {
 		return err
 	}
@@ -32,11 +37,24 @@ func showContext(ctx context.Context, c *tui.Console, _ string) error {
 	c.Facts(
 		[2]string{"in use", fmt.Sprintf("about %d of %d tokens", size.Tokens(), size.Window)},
 		[2]string{"system", fmt.Sprint(size.System)},
-		[2]string{"tools", fmt.Sprint(size.Tools)},
+		[2]string{"tools", fmt.Sprintf("%d, for %s", size.Tools, printable.Count(len(plan.Request.Tools), "tool"))},
 		[2]string{"history", fmt.Sprintf("%d, in %d messages (%d pinned, %d shortened)", size.History, len(plan.Request.Messages), plan.Pinned, plan.Stubs)},
+		[2]string{"left out", printable.Count(stepsThrough(a.Session, plan.Summarized), "step") + ", by compaction"},
 		[2]string{"reserved", fmt.Sprintf("%d for the reply", size.Reserve)},
+		[2]string{"free", fmt.Sprint(max(size.Window-size.Reserve-size.Tokens(), 0))},
+		[2]string{"results", fmt.Sprintf("cut at %d bytes each", a.Dispatcher.ResultLimit(ctx))},
 	)
 	return nil
+}
+
+// stepsThrough counts the model's replies up to the entry numbered last.
+func stepsThrough(s *session.Session, last int64) (steps int) {
+	for _, header := range s.Branch() {
+		if header.Seq <= last && header.Kind == (event.Reply{}).Kind() {
+			steps++
+		}
+	}
+	return steps
 }
 
 func compact(ctx context.Context, c *tui.Console, focus string) error {
@@ -60,8 +78,10 @@ func compact(ctx context.Context, c *tui.Console, focus string) error {
 }
 
 func showUsage(_ context.Context, c *tui.Console, _ string) error {
-	usage := c.Agent().Session.Usage()
+	s := c.Agent().Session
+	usage := s.Usage()
 	c.Facts(
+		[2]string{"steps", fmt.Sprint(stepsThrough(s, math.MaxInt64), ", without children and summaries")},
 		[2]string{"input", fmt.Sprintf("%d tokens, %d%% from the cache", usage.Input, usage.CacheRate())},
 		[2]string{"output", fmt.Sprintf("%d tokens, %d of them reasoning", usage.Output, usage.Reasoning)},
 		[2]string{"cost", usage.Dollars()},
@@ -95,6 +115,7 @@ func showWorkspace(_ context.Context, c *tui.Console, _ string) error {
 		[2]string{"trusted", map[bool]string{true: "yes", false: "no; see /trust"}[a.Trusted()]},
 		[2]string{"session", a.Session.ID},
 		[2]string{"stored in", a.Dir},
+		[2]string{"log", a.Lifecycle.Path()},
 	)
 	return nil
 }

@@ -35,6 +35,8 @@ type Report struct {
 	// Files are the reads that the request still holds. What searches and
 	// commands showed of files is not attributed.
 	Files []FileReport `json:"files"`
+	// Unattributed counts the results that may hold such text.
+	Unattributed int `json:"unattributed"`
 }
 
 // A MessageReport describes one message.
@@ -78,6 +80,9 @@ func (p Plan) Report(options ReportOptions) Report {
 	for _, result := range p.Results {
 		if session.WithoutOutputIDs(result.Text) != result.Text {
 			r.Cut++
+		}
+		if len(result.Reads) == 0 {
+			r.Unattributed++
 		}
 		for _, span := range result.Reads {
 			file := FileReport{Offset: span.Offset, Length: span.Length, Status: check.status(span)}

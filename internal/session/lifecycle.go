@@ -29,8 +29,11 @@ type lifecycleLine struct {
 	Time   time.Time `json:"time"`
 	Seq    int64     `json:"seq,omitempty"`
 	Type   string    `json:"type"`
-	// Name is a model's or a tool's, or an outcome.
-	Name    string       `json:"name,omitempty"`
+	// Name is a model's, a tool's or a child's, or an outcome.
+	Name string `json:"name,omitempty"`
+	// Call is the same for a call's start and its result, which others may come between.
+	Call    string       `json:"call,omitempty"`
+	Changed int          `json:"changedFiles,omitempty"`
 	Attempt int          `json:"attempt,omitempty"`
 	Failed  bool         `json:"failed,omitempty"`
 	Usage   *event.Usage `json:"usage,omitempty"`
@@ -70,9 +73,13 @@ func (l *Lifecycle) Note(e event.Event) {
 	case event.Reply:
 		line.Usage = &b.Usage
 	case event.ToolStarted:
-		line.Name = b.Tool
+		line.Name, line.Call = b.Tool, Fingerprint(b.CallID)[:8]
 	case event.ToolResult:
-		line.Failed = b.Failed
+		line.Call, line.Failed, line.Changed = Fingerprint(b.CallID)[:8], b.Failed, len(b.Changed)
+	case event.ChildStarted:
+		line.Name = b.Name
+	case event.ChildEnded:
+		line.Name, line.Failed, line.Usage = b.Name, b.Outcome != event.Done, &b.Usage
 	case event.TurnEnded:
 		line.Name, line.Usage = string(b.Outcome), &b.Usage
 	}

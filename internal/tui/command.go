@@ -76,7 +76,7 @@ func (c *Console) commandNames() (names []string) {
 
 // addedCommands describes the skills' own commands and the MCP servers' prompts. It reads files.
 func (c *Console) addedCommands() (commands []Command) {
-	skills, _ := c.Agent().Skills().Commands(c.commandNames()) // /skills reports the clashes
+	skills, _ := c.Agent().Skills().Commands(c.commandNames()) // /help reports the clashes
 	for _, s := range skills {
 		commands = append(commands, Command{Name: s.Command, Args: string(s.ArgumentHint), Help: string(s.Description)})
 	}

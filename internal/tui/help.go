@@ -34,6 +34,10 @@ func help(_ context.Context, c *Console, asked string) error {
 	if asked == "" {
 		c.Facts(overview(commands)...)
 		c.Notef("/help TOPIC explains a row, /help keys the keys, and /help all everything.")
+		_, problems := c.Agent().Skills().Commands(c.commandNames())
+		for _, problem := range problems {
+			c.Notef("Not a command: %s", problem)
+		}
 		return nil
 	}
 	var rows [][2]string
