@@ -19,13 +19,22 @@ import (
 	"belay/internal/proc"
 )
 
+func isHelper() bool { return len(os.Args) == 2 && os.Args[1] == helperFlag }
+
+// Orphans become children of the helper's first thread. Go keeps main on that
+// thread only if it is locked during initialisation.
+func init() {
+	if isHelper() {
+		runtime.LockOSThread()
+	}
+}
+
 // Main turns the process into the helper if it was started as one, and
 // otherwise returns at once. Call it first in main and in TestMain.
 func Main() {
-	if len(os.Args) != 2 || os.Args[1] != helperFlag {
+	if !isHelper() {
 		return
 	}
-	runtime.LockOSThread() // Orphans become children of the first thread.
 	withholdInheritedFiles()
 	file := os.NewFile(3, "link")
 	conn, err := unixConn(file)
