@@ -29,8 +29,7 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs testdata/script/*.txtar. $WORK is the workspace; $HOME and
-// $OUT are empty folders beside it, and $EXAMPLES is the project's own. Beyond
-// testscript's own commands:
+// $OUT are empty folders beside it. Beyond testscript's own commands:
 //
 //	model FILE          start the scripted model (see testkit) and point belay at it;
 //	                    FILE leaves the workspace, and request N is saved as
@@ -41,17 +40,17 @@ func TestMain(m *testing.M) {
 //	gitserve DIR        serve the repositories in DIR at $GIT_URL, for the password "yes"
 //	await FILE [REGEXP] wait until FILE exists, and matches
 //	capture NAME REGEXP set a variable to the first group that matches in stdout or stderr
-func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir: filepath.Join("testdata", "script"), RequireExplicitExec: true,
+func TestScripts(t *testing.T) { testscript.Run(t, scriptsIn("script")) }
+
+func scriptsIn(folder string) testscript.Params {
+	return testscript.Params{
+		Dir: filepath.Join("testdata", folder), RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			for _, entry := range isolated(env.T().(testing.TB)) {
 				name, value, _ := strings.Cut(entry, "=")
 				env.Setenv(name, value)
 			}
-			examples, err := filepath.Abs(filepath.Join("..", "..", "examples"))
-			env.Setenv("EXAMPLES", examples)
-			return errors.Join(err, os.Remove(filepath.Join(env.WorkDir, ".tmp")))
+			return os.Remove(filepath.Join(env.WorkDir, ".tmp"))
 		},
 		Condition: func(name string) (bool, error) {
 			switch name {
@@ -65,7 +64,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"model": startModel, "requests": countRequests, "exits": exits, "gitinit": gitInit, "gitserve": gitServe, "await": await, "capture": capture,
 		},
-	})
+	}
 }
 
 // sandboxed is the condition [sandbox]: this machine has one.

@@ -52,8 +52,9 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	})
 }
 
-func TestTheManualsCommandsAreAccepted(t *testing.T) {
-	eachInDocs(t, "(?s)```sh\n(.*?)```", func(page, script string) {
+// TestManual in cmd/belay runs the other examples.
+func TestTheManualsCommandsThatNeedMoreAreAccepted(t *testing.T) {
+	eachInDocs(t, "```sh\n([^`]*# needs [^`]*)```", func(page, script string) {
 		file, err := syntax.NewParser().Parse(strings.NewReader(script), page)
 		if err != nil {
 			t.Errorf("%v in:\n%s", err, script)
@@ -89,26 +90,6 @@ func accepts(line string) error {
 		return nil // a first message, which needs a terminal
 	}
 	return cmd.ValidateArgs(cmd.Flags().Args())
-}
-
-func TestTheManualsSettingsLoad(t *testing.T) {
-	keys := config.Schema().Properties
-	firstKey := regexp.MustCompile(`"(\w+)"`)
-	eachInDocs(t, "(?s)```jsonc\n(.*?)```", func(page, text string) {
-		if key := firstKey.FindStringSubmatch(text); key == nil || keys[key[1]] == nil {
-			return // another kind of file
-		}
-		if strings.HasPrefix(text, `"`) {
-			text = "{" + text + "}"
-		}
-		home := t.TempDir()
-		if err := os.WriteFile(config.UserFile(home), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := config.Load(config.Sources{Home: home}); err != nil {
-			t.Errorf("%s: %v", page, err)
-		}
-	})
 }
 
 func manualPage(t *testing.T, name string) string {
