@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -35,13 +36,20 @@ type link struct {
 	failure error
 	// exited is closed when the process has ended. It is nil without one.
 	exited chan struct{}
+	// asking counts the requests under way, and abandoned is set once belay gave one up.
+	asking    atomic.Int32
+	abandoned atomic.Bool
 }
 
-func (s *Server) newLink() *link {
+// newLink connects once the previous link, if any, has let go of its ports and locks.
+func (s *Server) newLink(previous *link) *link {
 	l := &link{gone: make(chan struct{}), settled: make(chan struct{})}
 	l.life, l.end = context.WithCancelCause(context.Background())
 	go func() {
 		defer close(l.gone)
+		if previous != nil {
+			<-previous.gone
+		}
 		if l.failure = s.connect(l); l.failure != nil {
 			if l.end(l.failure); s.watched.Swap(false) && !errors.Is(context.Cause(l.life), proc.ErrClosed) {
 				s.options.Notify(event.Warnf("%v", s.unavailable(l.failure)))
@@ -58,6 +66,17 @@ func (s *Server) newLink() *link {
 		}
 	}()
 	return l
+}
+
+// hold keeps the link for one request. Nothing tells whether a process heeded a
+// cancel, so one with abandoned work is stopped when it has no other.
+func (l *link) hold() (release func()) {
+	l.asking.Add(1)
+	return func() {
+		if l.asking.Add(-1) == 0 && l.abandoned.Load() {
+			l.end(reason("it was stopped after a call that it did not answer"))
+		}
+	}
 }
 
 func (l *link) isOver() bool { return l.life.Err() != nil }

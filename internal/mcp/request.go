@@ -21,6 +21,7 @@ func request[T any](ctx context.Context, s *Server, send func(context.Context, *
 	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 		return value, fmt.Errorf("not sent: %w", err)
 	}
+	defer l.hold()()
 	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout(), reason("it did not answer within "+s.timeout().String()))
 	defer cancel()
 	if value, err = within(ctx, func() (T, error) { return send(ctx, l.session) }); err == nil {
@@ -38,8 +39,12 @@ func request[T any](ctx context.Context, s *Server, send func(context.Context, *
 	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
 		return value, fmt.Errorf("not sent: %w", s.unavailable(reason(cause(err))))
 	}
-	return value, fmt.Errorf("%w: MCP server %s: %s. It may have done what was asked; check before you ask again",
-		errUnknownOutcome, s.Name, cause(cmp.Or(context.Cause(ctx), context.Cause(l.life), err)))
+	why := cause(cmp.Or(context.Cause(ctx), context.Cause(l.life), err))
+	if ctx.Err() != nil && l.exited != nil {
+		l.abandoned.Store(true)
+		why += ", so it is stopped and will start afresh"
+	}
+	return value, fmt.Errorf("%w: MCP server %s: %s. It may have done what was asked; check before you ask again", errUnknownOutcome, s.Name, why)
 }
 
 // Call runs the tool that the server calls name.

@@ -44,7 +44,7 @@ func (s *Server) currentLink(renew bool) *link {
 		return nil
 	}
 	if s.link == nil || renew && s.link.isOver() {
-		s.link = s.newLink()
+		s.link = s.newLink(s.link)
 	}
 	return s.link
 }

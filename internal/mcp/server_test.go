@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/quick"
@@ -89,12 +90,11 @@ func TestAnUnansweredCallIsOfUnknownOutcomeAndSentOnce(t *testing.T) {
 				name = "crash"
 			}
 			s := newServer(t, settings)
+			first := s.currentLink(false)
 			if _, err := s.Call(ctx, name, text(marks)); !errors.Is(err, errUnknownOutcome) {
 				t.Fatal(err)
 			}
-			if how == "crash" {
-				testkit.Eventually(t, "the loss is known", s.currentLink(false).isOver)
-			}
+			testkit.Eventually(t, "the server is stopped", first.isOver)
 			wantText(t, "echo: still here")(s.Call(t.Context(), "echo", text("still here")))
 			testkit.Eventually(t, "there was exactly one call", marked)
 		})
@@ -180,5 +180,25 @@ func TestOnlyBracedReferencesAreExpanded(t *testing.T) {
 	e := expander{variables: proc.Env{"A=${B}", "B=b"}}
 	if got := e.text("$A ${A} ${C:-c} ${C:-}$1 ${open"); got != "$A ${B} c $1 ${open" || e.unset != nil {
 		t.Errorf("got %q, unset %v", got, e.unset)
+	}
+}
+
+func TestAnAbandonedCallSparesTheOthersUnderWay(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, kit())
+	hang := func() (abandon func()) {
+		marks := filepath.Join(t.TempDir(), "marks")
+		ctx, cancel := context.WithCancel(t.Context())
+		var call sync.WaitGroup
+		call.Go(func() { _, _ = s.Call(ctx, "hang", text(marks)) })
+		testkit.Eventually(t, "the call arrives", func() bool { _, err := os.Stat(marks); return err == nil })
+		return func() { cancel(); call.Wait() }
+	}
+	first, second := hang(), hang()
+	if first(); s.currentLink(false).isOver() {
+		t.Error("the server was stopped under the second call")
+	}
+	if second(); !s.currentLink(false).isOver() {
+		t.Error("the server still runs")
 	}
 }

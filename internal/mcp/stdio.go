@@ -35,7 +35,7 @@ func (s *Server) launch(l *link, d Definition) (sdk.Transport, error) {
 	})
 	process, err := d.Runner.Start(running, proc.Spec{
 		Argv: append([]string{d.Command}, d.Args...), Dir: d.Dir, Env: d.environment(s.options.Environ), Untrusted: d.Untrusted,
-		Stdin: stdin, Stdout: stdout, Stderr: &s.stderr,
+		Sweep: true, Stdin: stdin, Stdout: stdout, Stderr: &s.stderr,
 	})
 	if err != nil {
 		return nil, err

@@ -3,6 +3,8 @@
 package proc
 
 import (
+	"bytes"
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"slices"
@@ -14,14 +16,22 @@ import (
 
 // A family is a process and its descendants. It is known by session, not by
 // process group, because shells and timeout(1) start groups of their own.
-type family struct{ sessions []int }
+type family struct {
+	sessions []int
+	// mark is a variable that descendants inherit. It gives away the strays:
+	// those that left the session and whose parent has ended.
+	mark   string
+	strays []int
+}
 
 func startFamily(cmd *exec.Cmd) (*family, error) {
+	mark := "BELAY_FAMILY_" + rand.Text()[:12] + "=1"
+	cmd.Env = append(cmd.Env, mark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	return &family{sessions: []int{cmd.Process.Pid}}, nil
+	return &family{sessions: []int{cmd.Process.Pid}, mark: mark}, nil
 }
 
 func (f *family) has(pid int) bool {
@@ -33,7 +43,10 @@ func (f *family) members() []int {
 	return slices.DeleteFunc(processIDs(), func(pid int) bool { return !f.has(pid) || !inspect(pid).running })
 }
 
-func (f *family) alive() bool { return len(f.members()) > 0 }
+func (f *family) alive() bool {
+	f.strays = slices.DeleteFunc(f.strays, func(pid int) bool { return !inspect(pid).running })
+	return len(f.strays) > 0 || len(f.members()) > 0
+}
 
 // adopt adds the sessions that members' children have started.
 func (f *family) adopt() {
@@ -51,8 +64,13 @@ func (f *family) adopt() {
 }
 
 // signal reaches each member once. Whole groups are signalled, so that a child
-// forked meanwhile is not missed.
+// forked meanwhile is not missed. A stray is signalled alone: an editor that was
+// handed the environment may have started it, in a group that is the user's.
 func (f *family) signal(signal syscall.Signal) {
+	f.strays = slices.DeleteFunc(processIDs(), func(pid int) bool { return f.has(pid) || !bytes.Contains(environment(pid), []byte(f.mark)) })
+	for _, pid := range f.strays {
+		_ = unix.Kill(pid, signal)
+	}
 	groups := []int{f.sessions[0]}
 	for _, pid := range f.members() {
 		if group, err := unix.Getpgid(pid); err == nil && group > 1 && !slices.Contains(groups, group) {
@@ -71,6 +89,7 @@ func (f *family) stop() {
 		time.Sleep(5 * time.Millisecond)
 	}
 	f.signal(unix.SIGKILL)
+	f.strays = nil
 }
 
 func (f *family) release() {}

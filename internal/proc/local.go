@@ -64,6 +64,9 @@ func (l *Local) Start(ctx context.Context, spec Spec) (Process, error) {
 		defer family.release()
 		p.status, p.err = l.await(ctx, cmd, family)
 		close(p.ended)
+		if spec.Sweep {
+			family.stop()
+		}
 		l.watchLeftovers(family)
 	})
 	return p, nil

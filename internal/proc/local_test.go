@@ -143,6 +143,7 @@ func TestCancelEndsDescendants(t *testing.T) {
 		"deaf":        {"sh", `trap '' TERM;` + child},
 		"own group":   {"timeout", "timeout 600" + child},
 		"own session": {"setsid", "setsid" + child},
+		"daemon":      {"setsid", `(setsid sh -c 'echo $$; exec sleep 600' &) | (read pid; echo $pid; sleep 600)`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -18,6 +18,8 @@ type Spec struct {
 	// Untrusted names folders that must not supply programs to an unconfined
 	// process: PATH loses the entries that lead into them.
 	Untrusted []string
+	// Sweep has what the process leaves behind end with it, and not with its runner.
+	Sweep bool
 	// A nil stream is the null device. The same writer may take both outputs,
 	// which keeps their order. The process never has a terminal.
 	Stdin          io.Reader

@@ -23,3 +23,9 @@ func inspect(pid int) processInfo {
 	}
 	return processInfo{parent: int(entry.Eproc.Ppid), running: entry.Proc.P_stat != zombie}
 }
+
+// environment returns the variables that a process of the user's started with, after its arguments.
+func environment(pid int) []byte {
+	block, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return block
+}

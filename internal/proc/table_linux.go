@@ -33,3 +33,9 @@ func inspect(pid int) processInfo {
 	parent, _ := strconv.Atoi(string(fields[1]))
 	return processInfo{parent: parent, running: string(fields[0]) != "Z"}
 }
+
+// environment returns the variables that a process of the user's started with.
+func environment(pid int) []byte {
+	block, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+	return block
+}

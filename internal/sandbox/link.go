@@ -33,9 +33,10 @@ type setUp struct {
 }
 
 type command struct {
-	Argv []string
-	Dir  string
-	Env  proc.Env
+	Argv  []string
+	Dir   string
+	Env   proc.Env
+	Sweep bool
 }
 
 type reply struct {

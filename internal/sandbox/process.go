@@ -36,7 +36,7 @@ func (p *Process) start(ctx context.Context) error {
 		return err
 	}
 	defer far.Close()
-	run := request{Run: &command{Argv: p.spec.Argv, Dir: p.spec.Dir, Env: p.spec.Env}}
+	run := request{Run: &command{Argv: p.spec.Argv, Dir: p.spec.Dir, Env: p.spec.Env, Sweep: p.spec.Sweep}}
 	answer, _, err := p.view.link.call(run, far, streams.Stdin, streams.Stdout, streams.Stderr)
 	streams.Release()
 	if answer.NotFound {

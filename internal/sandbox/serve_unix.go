@@ -146,7 +146,7 @@ func (s *server) startView(p policy, socket *os.File) error {
 		newLink(conn).serve(func(r request, files []*os.File) (reply, []*os.File) {
 			err := s.start(&running, files[0], proc.Spec{
 				Argv: append(prefix[:len(prefix):len(prefix)], r.Run.Argv...), Dir: r.Run.Dir, Env: p.Env.With(r.Run.Env...),
-				Stdin: files[1], Stdout: files[2], Stderr: files[3],
+				Sweep: r.Run.Sweep, Stdin: files[1], Stdout: files[2], Stderr: files[3],
 			})
 			answer := failure(err)
 			answer.NotFound = errors.Is(err, exec.ErrNotFound)
