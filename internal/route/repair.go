@@ -1,7 +1,9 @@
 package route
 
 import (
+	"context"
 	"hash/crc32"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -47,6 +49,28 @@ func (m *member) repair(failure model.Failure, req model.Request, sink event.Sin
 		sink(event.Warnf("%s %s", m, notice))
 	}
 	return notice != ""
+}
+
+// askWithoutImages finds out whether a refusal that names no cause is about the
+// images, which would otherwise fail every later turn too. They are given up
+// only if the request passes without them.
+func (x *exchange) askWithoutImages(ctx context.Context, m *member, req model.Request, failure *model.Error, attempt int) (event.Reply, bool) {
+	unexplained := failure.Failure == model.Invalid || failure.Status == http.StatusRequestEntityTooLarge
+	if !unexplained || !slices.ContainsFunc(m.withoutRefused(req).Messages, func(m *model.Message) bool { return len(m.Images) > 0 }) {
+		return event.Reply{}, false
+	}
+	trial := req
+	trial.Messages = slices.Clone(req.Messages)
+	for i, message := range req.Messages {
+		trial.Messages[i] = withImages(message, nil)
+	}
+	reply, err := x.attempt(ctx, m, trial, attempt)
+	if err != nil {
+		x.retract()
+		return reply, false
+	}
+	m.repair(model.BadImage, req, x.sink)
+	return reply, true
 }
 
 func (m *member) learn(failure model.Failure, req model.Request) (notice string) {
@@ -108,7 +132,11 @@ func (m *member) mend(message *model.Message) *model.Message {
 		reply.Replay, reply.Reasoning = nil, ""
 		return &model.Message{Role: message.Role, Text: message.Text, Reply: &reply}
 	}
-	kept := slices.DeleteFunc(slices.Clone(message.Images), func(image event.Image) bool { return m.images.has(image.Data) })
+	return withImages(message, slices.DeleteFunc(slices.Clone(message.Images), func(image event.Image) bool { return m.images.has(image.Data) }))
+}
+
+// withImages returns the message with the kept images, and a note for any others.
+func withImages(message *model.Message, kept []event.Image) *model.Message {
 	if len(kept) == len(message.Images) {
 		return message
 	}

@@ -45,6 +45,21 @@ func TestARefusedImageBecomesANoteForGood(t *testing.T) {
 	want(t, "images left in the caller's history", len(first.Images), 1)
 }
 
+func TestAnUnexplainedRefusalIsLaidToTheImagesOnlyIfItGoesWithThem(t *testing.T) {
+	for _, status := range []int{400, 413} {
+		w := newWorld(t)
+		w.serve("box:80", inTurn(refuse(status, "", "No."), refuse(status, "", "No."), refuse(status, "", "No."), say("ok"), say("ok")))
+		m, message := w.model(box), picture("one")
+		_, err := w.ask(m, message)
+		wantError(t, err, "No.")
+		w.mustAsk(m, message)
+		w.mustAsk(m, message)
+		for i, req := range w.requests() {
+			want(t, "image sent", strings.Contains(req.body, "image_url"), i == 0 || i == 2)
+		}
+	}
+}
+
 func TestARepairIsTriedOnce(t *testing.T) {
 	w := newWorld(t)
 	w.serve("box:80", refuse(400, "", "This model does not support image input."))

@@ -111,6 +111,9 @@ func (x *exchange) ask(ctx context.Context, m *member, req model.Request) (event
 			repaired = append(repaired, failure.Failure)
 			continue
 		}
+		if reply, ok := x.askWithoutImages(ctx, m, req, failure, attempt+1); ok {
+			return reply, nil
+		}
 		wait, again := x.policy.wait(attempt-len(repaired), failure)
 		if !again {
 			return reply, err
