@@ -64,9 +64,9 @@ func (p *Planner) Plan(info model.Info) (Plan, error) {
 	}
 	v := p.view
 	plan := Plan{Model: info.Name(), Size: p.measure(info)}
-	plan.Request = model.Request{
-		Prefix: v.prefix, Messages: v.messages(), CacheKey: p.Session.ID,
-		Room: max(plan.Size.Reserve, plan.Size.Window-plan.Size.Tokens()*11/10),
+	plan.Request = model.Request{Prefix: v.prefix, Messages: v.messages(), CacheKey: p.Session.ID, Room: plan.Size.Reserve}
+	if !p.modest[plan.Model] {
+		plan.Request.Room = max(plan.Size.Reserve, plan.Size.Window-plan.Size.Tokens()*11/10)
 	}
 	for _, it := range v.items {
 		if pinKey(it) != "" {

@@ -34,6 +34,8 @@ type Planner struct {
 	followed []event.Header
 	// learned holds the windows that proved smaller than their models' descriptions.
 	learned map[string]int
+	// modest holds the models that are asked for no more output than the reserve.
+	modest map[string]bool
 	// summarizeAfter is the length of branch before which a failed summary is not tried again.
 	summarizeAfter int
 	// starved is the last request's [cut.starved].
@@ -43,7 +45,7 @@ type Planner struct {
 // Ask fits the conversation into m's window, sends it, and returns the reply
 // for the caller to record.
 func (p *Planner) Ask(ctx context.Context, m model.Model, effort string) (event.Reply, error) {
-	for overflows := 0; ; overflows++ {
+	for overflows := 0; ; {
 		plan, err := p.fit(ctx, m)
 		if err != nil {
 			return event.Reply{}, err
@@ -54,10 +56,15 @@ func (p *Planner) Ask(ctx context.Context, m model.Model, effort string) (event.
 		if !ok || refusal.Failure != model.Overflow {
 			return reply, err
 		}
-		if overflows == maxOverflows {
+		info := m.Info(ctx)
+		own := info.Name() == plan.Model // or a backup refused it, and m now describes that one
+		if own && p.askForLess(plan, info) {
+			continue
+		}
+		if overflows++; overflows > maxOverflows {
 			return reply, fmt.Errorf("%w, even after compacting twice (%s); set the model's real window with --context-tokens, or start a new session", err, plan.Size)
 		}
-		if m.Info(ctx).Name() == plan.Model { // or a backup refused it, and m now describes that one
+		if own {
 			p.learn(plan, refusal)
 		}
 	}
@@ -68,6 +75,22 @@ func (p *Planner) send(ctx context.Context, m model.Model, plan Plan) (event.Rep
 		defer p.Observe(plan)()
 	}
 	return m.Stream(ctx, plan.Request, p.Session.Emit)
+}
+
+// askForLess lowers the output that later requests ask for, and reports whether
+// it could. Some servers count that against the window, and then the prompt may
+// not be what was too large.
+func (p *Planner) askForLess(plan Plan, info model.Info) bool {
+	if min(info.MaxOutput, plan.Request.Room) <= plan.Size.Reserve {
+		return false
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.modest == nil {
+		p.modest = map[string]bool{}
+	}
+	p.modest[plan.Model] = true
+	return true
 }
 
 // learn narrows the window to what a refusal proves. The request was too large
