@@ -66,6 +66,8 @@ func (p *plan) patch(ctx context.Context, file patch.File) error {
 	switch {
 	case err != nil:
 		return err
+	case file.Op == patch.Delete && len(file.Hunks) == 0 && errors.Is(c.unseen, errStale):
+		return c.refuse(c.unseen)
 	case file.Op == patch.Delete:
 		c.after = nil
 	case file.MoveTo != "":

@@ -98,6 +98,8 @@ func (s *seen) recall(shown func(seq int64) bool) {
 	}
 }
 
+var errStale = errors.New("it has changed since you read it; read it again")
+
 // check returns nil if the model has seen every byte of data, the content of
 // a file, and else says what it must read.
 func (s *seen) check(path string, data []byte) error {
@@ -122,7 +124,7 @@ func (s *seen) check(path string, data []byte) error {
 	case len(spans) == 0:
 		return errors.New("it exists and you have not read it; read it first")
 	case stale:
-		return errors.New("it has changed since you read it; read it again")
+		return errStale
 	}
 	return fmt.Errorf("you have not read it from line %d on; read that first, or use replace_in_file", edit.LineAt(string(data), int(known)))
 }
