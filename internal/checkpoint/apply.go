@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"maps"
@@ -158,9 +159,26 @@ func (w *restorer) put(s *step, at place) error {
 	if s.After.Kind == link {
 		return w.relink(at, s.After.ID)
 	}
+	if s.Before.Kind == file && !slices.ContainsFunc(s.changes, func(c *pastChange) bool { return !c.InPlace }) {
+		return w.overwrite(at, s.After)
+	}
 	return disk.Replace(at.root, at.name, func(f *os.File) error {
 		return errors.Join(w.pack.writeTo(f, s.After.ID), f.Chmod(s.After.Mode))
 	})
+}
+
+// overwrite keeps a file joined to its other names. It touches nothing until it has the whole content.
+func (w *restorer) overwrite(at place, to state) error {
+	var content bytes.Buffer
+	if err := w.pack.writeTo(&content, to.ID); err != nil {
+		return err
+	}
+	f, err := at.root.OpenFile(at.name, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = content.WriteTo(f)
+	return errors.Join(err, f.Truncate(to.Size), f.Chmod(to.Mode), f.Sync(), f.Close())
 }
 
 func (w *restorer) relink(at place, content id) error {

@@ -141,7 +141,8 @@ func (k *Keeper) note(paths []storedPath, fresh bool) (failure error) {
 	for _, p := range paths {
 		now, err := k.current(string(p), fresh)
 		if failure = errors.Join(failure, err); err == nil || now.Kind != absent {
-			failure = errors.Join(failure, k.open.record(change{Path: p, Before: k.open.editing[p], After: now}))
+			e, _ := roots(k.opts.Roots).stat(string(p))
+			failure = errors.Join(failure, k.open.record(change{Path: p, Before: k.open.editing[p], After: now, InPlace: e.hardLinked}))
 		}
 	}
 	return failure

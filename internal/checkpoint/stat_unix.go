@@ -42,7 +42,7 @@ func statAt(dir int, name string) (entry, error) {
 	e.stamp = stamp{modified: st.Mtim.Nano(), changed: st.Ctim.Nano(), inode: st.Ino}
 	switch st.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
-		e.kind = file
+		e.kind, e.hardLinked = file, st.Nlink > 1
 	case unix.S_IFDIR:
 		e.kind = folder
 	case unix.S_IFLNK:

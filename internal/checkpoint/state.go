@@ -89,6 +89,8 @@ type change struct {
 	// Unsure marks a change that was made well after its turn was killed, so
 	// that it may be the user's.
 	Unsure bool `json:"unsure,omitzero"`
+	// InPlace marks an edit that reached the file's other names too, as its undo must.
+	InPlace bool `json:"inPlace,omitzero"`
 	// at is when the path last changed, or 0 for a missing one.
 	at int64
 }
@@ -122,11 +124,12 @@ func (p *storedPath) UnmarshalText(text []byte) error {
 
 // An entry is what the system says of a path, without reading it.
 type entry struct {
-	name  string
-	kind  kind
-	mode  fs.FileMode
-	size  int64
-	stamp stamp
+	name       string
+	kind       kind
+	hardLinked bool
+	mode       fs.FileMode
+	size       int64
+	stamp      stamp
 }
 
 // without returns the state of an entry whose content is left out.
