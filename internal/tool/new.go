@@ -1,9 +1,12 @@
 package tool
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"reflect"
 	"slices"
@@ -76,6 +79,10 @@ func simplify(s *jsonschema.Schema) {
 func decode[A any](arguments json.RawMessage, schema *jsonschema.Schema, target *A) error {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(arguments, &fields); err != nil {
+		if errors.Is(json.NewDecoder(bytes.NewReader(arguments)).Decode(&fields), io.ErrUnexpectedEOF) {
+			// Not every server says that its output limit ended a call.
+			err = errors.New("they end early; if the call was long, send it in smaller pieces")
+		}
 		return fmt.Errorf("the arguments are not a JSON object (%w)", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {

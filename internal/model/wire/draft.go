@@ -80,10 +80,11 @@ func isObject(text string) bool {
 
 func (d *Draft) reply(whole bool) event.Reply {
 	reply := event.Reply{Text: d.text.String(), Reasoning: d.reasoning.String(), Stop: d.Stop, Usage: d.Usage}
-	for _, c := range d.Calls {
+	for i, c := range d.Calls {
 		call := event.Call{ID: c.ID, Name: c.Name, Arguments: c.Arguments()}
 		if !whole || d.Stop != event.StopDone {
-			call.CutOff = !c.Complete()
+			// Some servers close the JSON of the call that the limit ended.
+			call.CutOff = !c.Complete() || d.Stop == event.StopLength && i == len(d.Calls)-1
 		} else if strings.TrimSpace(call.Arguments) == "" {
 			call.Arguments = "{}"
 		}
