@@ -37,6 +37,7 @@ func (a *Agent) wireGate() error {
 	if a.Gate, err = gate.New(options); err != nil {
 		return UsageError{err}
 	}
+	a.Masker.Forbid(a.Gate.Forbids)
 	return nil
 }
 

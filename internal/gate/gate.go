@@ -173,6 +173,16 @@ func (g *Gate) Unreadable() func(path string) bool {
 	}
 }
 
+// Forbids reports whether a rule denies reading a file.
+func (g *Gate) Forbids(file string) bool {
+	p := g.policy()
+	if p.find(Deny, "read", anyRule) == nil {
+		return false
+	}
+	resolved, err := p.Resolve(file)
+	return err == nil && p.find(Deny, "read", func(r rule) bool { return r.coversPath(resolved) }) != nil
+}
+
 // powers splits an access into its single powers.
 func powers(access tool.Access) (each []tool.Access) {
 	for _, power := range []tool.Access{tool.Write, tool.Shell, tool.Network} {

@@ -82,6 +82,16 @@ func (m *Masker) learnLines(name, text string) {
 	}
 }
 
+// learnAssignments learns each name=value line whole, which hides a plain value
+// there without hiding the same word elsewhere.
+func (m *Masker) learnAssignments(text string) {
+	for line := range strings.Lines(text) {
+		if name, value, _ := strings.Cut(line, "="); strings.TrimSpace(value) != "" && !strings.Contains(name, `"`) {
+			m.remember(strings.TrimSpace(name), strings.TrimSpace(line))
+		}
+	}
+}
+
 // cutSetting splits "name=value" or "name: value".
 func cutSetting(line string) (name, value string, ok bool) {
 	name, value, ok = strings.Cut(line, "=")

@@ -39,8 +39,9 @@ type Masker struct {
 	// names gives, for each spelling of a secret, the name in its mask.
 	names map[string]string
 	// built is nil from a change of names until the next search.
-	built atomic.Pointer[index]
-	files atomic.Pointer[watcher]
+	built     atomic.Pointer[index]
+	files     atomic.Pointer[watcher]
+	forbidden atomic.Pointer[func(path string) bool]
 }
 
 // NewMasker returns a masker that knows no values yet.

@@ -48,6 +48,10 @@ func (m *Masker) Watch(roots ...string) {
 	}()
 }
 
+// Forbid has the masker hide every setting, however plain, of the watched files
+// that the user's rules keep from the model. It asks with their absolute paths.
+func (m *Masker) Forbid(forbidden func(path string) bool) { m.forbidden.Store(&forbidden) }
+
 // Await returns once the search that [Masker.Watch] began has ended.
 func (m *Masker) Await() {
 	if w := m.files.Load(); w != nil {
@@ -119,7 +123,8 @@ type entry struct {
 	path   string
 	folder bool
 	// seen is nil when the entry must be read again.
-	seen fs.FileInfo
+	seen      fs.FileInfo
+	forbidden bool
 }
 
 func (w *watcher) track(path string, folder bool) {
@@ -138,6 +143,9 @@ func (w *watcher) sweep() {
 
 // visit reads an entry if it has changed. What belay cannot read, its commands cannot print.
 func (w *watcher) visit(e *entry) {
+	if forbids := w.masker.forbidden.Load(); !e.folder && !e.forbidden && forbids != nil && (*forbids)(e.path) {
+		e.forbidden, e.seen = true, nil
+	}
 	info, err := os.Stat(e.path)
 	if err != nil || e.seen != nil && os.SameFile(info, e.seen) && info.ModTime().Equal(e.seen.ModTime()) && info.Size() == e.seen.Size() {
 		return
@@ -151,6 +159,9 @@ func (w *watcher) visit(e *entry) {
 	} else if info.Mode().IsRegular() && info.Size() <= largestFile && IsFile(e.path) {
 		text, _ := disk.ReadText(e.path)
 		w.masker.addFile(e.path, text)
+		if e.forbidden {
+			w.masker.learnAssignments(text)
+		}
 		w.follow(e.path)
 	}
 }
