@@ -37,7 +37,9 @@ func Load(places Places, admit func(File) bool) *Catalog {
 	entries, _ := builtin.ReadDir("builtin") // embedded files cannot fail to read
 	for _, entry := range entries {
 		text, _ := builtin.ReadFile(path.Join("builtin", entry.Name()))
-		c.add(BuiltIn, "", File{Text: string(text)})
+		if s := parseBuiltIn(string(text)); c.index(s.Name) < 0 {
+			c.Skills = append(c.Skills, s)
+		}
 	}
 	c.Problems = slices.Concat(c.Problems, project.problems, personal.problems)
 	return c

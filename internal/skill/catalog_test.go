@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 )
 
-const builtIns = 15
+const builtIns = 29
 
 func writeSkill(t testing.TB, dir, header, body string) {
 	t.Helper()
@@ -25,6 +26,11 @@ func TestTheBuiltInSkillsCostLittle(t *testing.T) {
 	c := Load(Places{}, nil)
 	if len(c.Skills) != builtIns || len(c.Problems) > 0 || len(c.Index()) > 600 {
 		t.Errorf("%d skills in %d bytes; problems %v", len(c.Skills), len(c.Index()), c.Problems)
+	}
+	for _, s := range c.Skills {
+		if parsed, err := parse("", s.Text); err != nil || !reflect.DeepEqual(parsed.Header, s.Header) || parsed.Body != s.Body {
+			t.Errorf("%s reads differently as YAML: %+v, %v", s.Name, parsed.Header, err)
+		}
 	}
 }
 

@@ -73,6 +73,15 @@ func parse(folder, text string) (Skill, error) {
 	return s, s.check()
 }
 
+// parseBuiltIn is parse for belay's own files, whose keys come in a fixed order.
+// Every start reads them all, and YAML would take many times as long.
+func parseBuiltIn(text string) Skill {
+	header, body, _ := strings.Cut(text, "\n---\n")
+	header, unlisted := strings.CutSuffix(header, "\nunlisted: true")
+	name, description, _ := strings.Cut(strings.TrimPrefix(header, "---\nname: "), "\ndescription: ")
+	return Skill{Header: Header{Name: name, Description: frontmatter.Line(description), Unlisted: unlisted}, Scope: BuiltIn, Text: text, Body: strings.TrimSpace(body)}
+}
+
 func (h Header) check() error {
 	switch {
 	case !validName(h.Name):
