@@ -17,6 +17,7 @@ type Plan struct {
 	Summarized    int64
 	// Results are the tool results that the request holds whole.
 	Results []event.ToolResult
+	Omitted Omitted
 }
 
 // Size is a request's estimated tokens, and the room for them.
@@ -68,6 +69,9 @@ func (p *Planner) Plan(info model.Info) (Plan, error) {
 	if !p.modest[plan.Model] {
 		plan.Request.Room = max(plan.Size.Reserve, plan.Size.Window-plan.Size.Tokens()*11/10)
 	}
+	if p.Observe != nil {
+		plan.Omitted = v.compactedAway(p.Session)
+	}
 	for _, it := range v.items {
 		if pinKey(it) != "" {
 			plan.Pinned++
@@ -78,6 +82,7 @@ func (p *Planner) Plan(info model.Info) (Plan, error) {
 		case event.ToolResult:
 			if it.stubbed {
 				plan.Stubs++
+				plan.Omitted.Reads += len(b.Reads)
 			} else if p.Observe != nil {
 				plan.Results = append(plan.Results, b)
 			}

@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"io"
+	"slices"
 	"time"
 
 	"belay/internal/event"
@@ -31,12 +32,47 @@ type Report struct {
 	Masked      int             `json:"masked"`
 	Cut         int             `json:"cut"`
 	Compacted   int64           `json:"compactedThrough"`
+	Omitted     Omitted         `json:"omitted"`
 	Messages    []MessageReport `json:"messages"`
 	// Files are the reads that the request still holds. What searches and
 	// commands showed of files is not attributed.
 	Files []FileReport `json:"files"`
 	// Unattributed counts the results that may hold such text.
 	Unattributed int `json:"unattributed"`
+}
+
+// Omitted counts what the log has and a request does not.
+type Omitted struct {
+	// Messages were compacted away, and Summarized of those went into the summary.
+	Messages   int `json:"messages"`
+	Summarized int `json:"summarized"`
+	// Reads are ranges of files, masked or compacted away.
+	Reads int `json:"reads"`
+}
+
+// compactedAway reads the log once for each view.
+func (v *view) compactedAway(s *session.Session) Omitted {
+	if v.omitted != nil {
+		return *v.omitted
+	}
+	v.omitted = &Omitted{}
+	var compactions []event.Compacted
+	for _, compacted := range session.All[event.Compacted](s) {
+		compactions = append(compactions, compacted)
+	}
+	for e := range s.Events(event.UserMessage{}.Kind(), event.Context{}.Kind(), event.Reply{}.Kind(), event.ToolResult{}.Kind()) {
+		by := slices.IndexFunc(compactions, func(c event.Compacted) bool { return e.Seq <= c.Through && !slices.Contains(c.Kept, e.Seq) })
+		if by < 0 {
+			continue
+		}
+		if v.omitted.Messages++; !compactions[by].Dropped {
+			v.omitted.Summarized++
+		}
+		if result, ok := e.Body.(event.ToolResult); ok {
+			v.omitted.Reads += len(result.Reads)
+		}
+	}
+	return *v.omitted
 }
 
 // A MessageReport describes one message.
@@ -51,6 +87,8 @@ type FileReport struct {
 	Path   string `json:"path,omitempty"`
 	Offset int64  `json:"offset"`
 	Length int64  `json:"length"`
+	// Cut is set when the cap on results may have taken a part of the range.
+	Cut bool `json:"cut,omitempty"`
 	// Status is fresh, changed, missing_or_unreadable or unknown.
 	Status string `json:"status,omitempty"`
 }
@@ -66,7 +104,7 @@ type ReportOptions struct {
 func (p Plan) Report(options ReportOptions) Report {
 	r := Report{
 		Format: 1, Time: time.Now().UTC(), Session: p.Request.CacheKey, Model: p.Model, Tokens: p.Size,
-		Tools: len(p.Request.Tools), Pinned: p.Pinned, Masked: p.Stubs, Compacted: p.Summarized, Files: []FileReport{},
+		Tools: len(p.Request.Tools), Pinned: p.Pinned, Masked: p.Stubs, Compacted: p.Summarized, Omitted: p.Omitted, Files: []FileReport{},
 	}
 	var schemas []byte
 	for _, spec := range p.Request.Tools {
@@ -78,14 +116,15 @@ func (p Plan) Report(options ReportOptions) Report {
 	}
 	check := staleCheck{options.CheckIn, staleBytes, time.Now().Add(staleTime)}
 	for _, result := range p.Results {
-		if session.WithoutOutputIDs(result.Text) != result.Text {
+		cut := session.WithoutOutputIDs(result.Text) != result.Text
+		if cut {
 			r.Cut++
 		}
 		if len(result.Reads) == 0 {
 			r.Unattributed++
 		}
 		for _, span := range result.Reads {
-			file := FileReport{Offset: span.Offset, Length: span.Length, Status: check.status(span)}
+			file := FileReport{Offset: span.Offset, Length: span.Length, Cut: cut, Status: check.status(span)}
 			if options.Paths {
 				file.Path = span.Path
 			}

@@ -27,6 +27,8 @@ type view struct {
 	// measured is the size of the latest request that a provider counted, and tokens its count.
 	measured, tokens int
 	rewritten        int64 // the entry that last compacted the view
+	// omitted is counted when a report first asks.
+	omitted *Omitted
 }
 
 // An item is one message and the entry that it came from.
