@@ -20,6 +20,9 @@ func (r *Router) catalogue(p *provider) []catwalk.Model {
 		return nil
 	}
 	models, _ := r.catalogues.get(p.name, func() ([]catwalk.Model, error) {
+		if p.name == "mistral" {
+			return mistralModels(), nil
+		}
 		for _, entry := range embedded.GetAll() {
 			if string(entry.ID) == p.name {
 				return entry.Models, nil
@@ -27,6 +30,20 @@ func (r *Router) catalogue(p *provider) []catwalk.Model {
 		}
 		return nil, nil
 	})
+	return models
+}
+
+// mistralModels stands in where the catalogue has nothing. The figures are those
+// on which LiteLLM 1.116.0 and genai-prices 0.4.2 agree.
+func mistralModels() (models []catwalk.Model) {
+	add := func(id string, window int64, input, output float64) {
+		models = append(models, catwalk.Model{
+			ID: id, ContextWindow: window, SupportsImages: true, CostPer1MIn: input, CostPer1MOut: output, CostPer1MOutCached: input / 10,
+		})
+	}
+	add("mistral-small-latest", 262_144, 0.15, 0.6)
+	add("mistral-medium-latest", 262_144, 1.5, 7.5)
+	add("mistral-large-4", 1_048_576, 0.7, 2.1)
 	return models
 }
 

@@ -13,7 +13,7 @@ func TestEveryDefaultModelIsCataloguedAndPriced(t *testing.T) {
 	r := newWorld(t).router(`{}`)
 	for _, ready := range presets {
 		for _, id := range []string{ready.small, ready.medium, ready.large} {
-			if id == "" || !ready.hosted() || ready.name == "mistral" { // the catalogue has no Mistral
+			if id == "" || !ready.hosted() {
 				continue
 			}
 			if info, _ := r.describe(target{&provider{preset: ready}, id}); info.Price == nil || info.Window == 0 {

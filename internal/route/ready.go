@@ -81,7 +81,7 @@ var presets = []preset{
 		name: "mistral", wire: wireChat, baseURL: "https://api.mistral.ai/v1",
 		keyVars: []string{"MISTRAL_API_KEY"}, keyPage: "https://console.mistral.ai/api-keys",
 		families: []string{"mistral-", "devstral-", "codestral-", "magistral-"},
-		small:    "mistral-small-latest", medium: "mistral-medium-latest", large: "mistral-large-latest",
+		small:    "mistral-small-latest", medium: "mistral-medium-latest", large: "mistral-large-4",
 	},
 	{
 		name: "xai", wire: wireChat, baseURL: "https://api.x.ai/v1",
