@@ -17,9 +17,19 @@ func (p *Project) Ask(ctx context.Context, prompt string, sink event.Sink) (even
 	}
 	p.maskCredentials()
 	message := &model.Message{Role: model.User, Text: p.Masker.Mask(prompt)}
-	reply, err := m.Stream(ctx, model.Request{Messages: []*model.Message{message}, Effort: p.Settings.Effort}, sink)
+	request := model.Request{Messages: []*model.Message{message}, Effort: p.Settings.Effort}
+	reply, err := m.Stream(ctx, request, func(b event.Body) {
+		switch b.(type) {
+		case event.Retrying, event.ModelSwitched: // a provider's error may quote the key
+			b = event.Mask(b, p.Masker.Mask)
+		}
+		sink(b)
+	})
 	if refusal, ok := errors.AsType[*model.Error](err); ok && refusal.Failure == model.Overflow {
 		err = fmt.Errorf("%w; shorten the prompt, or choose a model with a larger window", err)
+	}
+	if err != nil {
+		err = errors.New(p.Masker.Mask(err.Error()))
 	}
 	return reply, err
 }

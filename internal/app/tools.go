@@ -42,6 +42,15 @@ func (a *Agent) coreTools(info model.Info) []string {
 	return names
 }
 
+func (a *Agent) requireTools(chosen []string) error {
+	for _, name := range chosen {
+		if _, known := a.Tools.Lookup(name); !known && !slices.Equal(chosen, []string{"all"}) {
+			return Usagef("--tools: there is no tool %q (see 'belay tools')", name)
+		}
+	}
+	return nil
+}
+
 // Advertised returns the tools that a new session offers to a model.
 func (a *Agent) Advertised(info model.Info) ([]event.ToolSpec, error) {
 	if a.child != nil {
@@ -49,10 +58,8 @@ func (a *Agent) Advertised(info model.Info) ([]event.ToolSpec, error) {
 	}
 	chosen := []string(a.Settings.Tools)
 	all := slices.Equal(chosen, []string{"all"})
-	for _, name := range chosen {
-		if _, known := a.Tools.Lookup(name); !known && !all {
-			return nil, Usagef("--tools: there is no tool %q (see 'belay tools')", name)
-		}
+	if err := a.requireTools(chosen); err != nil {
+		return nil, err
 	}
 	if len(chosen) == 0 {
 		chosen = a.coreTools(info)

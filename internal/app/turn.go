@@ -34,6 +34,11 @@ func (a *Agent) Resume(ctx context.Context, message event.UserMessage) (event.Tu
 }
 
 func (a *Agent) turn(ctx context.Context, message event.UserMessage, resumes bool) (event.TurnEnded, error) {
+	if len(a.MCP.Servers) == 0 { // theirs are known only within the turn
+		if err := a.requireTools(a.Settings.Tools); err != nil {
+			return event.TurnEnded{}, err
+		}
+	}
 	if err := a.routeTurn(ctx, message.Text); err != nil {
 		return event.TurnEnded{}, err
 	}

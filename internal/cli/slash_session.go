@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -83,7 +82,10 @@ func fork(ctx context.Context, c *tui.Console, _ string) error {
 }
 
 func showTranscript(_ context.Context, c *tui.Console, name string) error {
-	s, err := c.Agent().ViewSession(cmp.Or(name, c.Agent().Session.ID))
+	if name == "" || name == "main" {
+		name = c.Agent().Session.ID
+	}
+	s, err := c.Agent().ViewSession(name)
 	if err != nil {
 		return err
 	}

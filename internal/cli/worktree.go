@@ -184,10 +184,10 @@ func (c *cli) worktreePruneCommand() *cobra.Command {
 		}
 		doomed, err := c.prunable(ctx, repo, flags)
 		switch {
+		case err == nil && len(doomed) == 0:
+			fmt.Fprintln(c.err, "Nothing to prune.")
 		case err != nil || flags.dryRun:
 			return err
-		case len(doomed) == 0:
-			fmt.Fprintln(c.err, "Nothing to prune.")
 		case flags.force:
 		case !term.IsTerminal(int(c.in.Fd())):
 			return app.Usagef("nobody can be asked here; pass --force to remove them")

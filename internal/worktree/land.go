@@ -106,7 +106,7 @@ func (r *Repo) landLocally(ctx context.Context, w Worktree, t target) error {
 }
 
 func (r *Repo) publish(ctx context.Context, w Worktree, t target, draft bool) (url string, err error) {
-	if _, err := r.git(w.Path).Run(ctx, "push", "--quiet", "--set-upstream", t.remote, w.Branch); err != nil {
+	if _, err := r.git(r.main).Run(ctx, "push", "--quiet", "--set-upstream", t.remote, w.Branch); err != nil {
 		return "", err
 	}
 	listed, err := r.gh(ctx, w, "pr", "list", "--head", w.Branch, "--base", t.branch, "--state", "open", "--json", "url,isCrossRepository")
