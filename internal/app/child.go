@@ -140,10 +140,10 @@ func (c *child) wire() error {
 }
 
 // work has the child take one turn. With resumes, text is sent only if what the log holds is not enough.
-func (c *child) work(text string, resumes bool) (event.ChildEnded, error) {
+func (c *child) work(message event.UserMessage, resumes bool) (event.ChildEnded, error) {
 	a := c.agent
 	end, err := a.Attempt(c.ctx, agent.Task{
-		Message: event.UserMessage{Text: text}, Resumes: resumes, Model: c.model, Effort: c.effort,
+		Message: message, Resumes: resumes, Model: c.model, Effort: c.effort,
 		MaxSteps: c.maxSteps, MaxCallsPerReply: a.Settings.MaxCallsPerReply, Timeout: c.timeout, Budget: &a.budget,
 		WantsResult: c.ResultSchema != nil, Reminders: a.Settings.Workflow.MaxRetries,
 	})

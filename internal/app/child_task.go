@@ -108,7 +108,7 @@ func (a *Agent) castRequest(ctx context.Context, request childtools.Request) (ca
 func (c *child) serve(prompt string) {
 	defer c.release()
 	parent := c.parent.Session
-	ended, _ := c.work(prompt, false)
+	ended, _ := c.work(event.UserMessage{Text: prompt}, false)
 	ended.Answer = c.offloaded(ended.Answer)
 	ended.Reason = strings.NewReplacer("--max-steps", "children.maxSteps", "--timeout", "children.timeoutS").Replace(ended.Reason)
 	parent.Emit(ended)

@@ -17,6 +17,7 @@ type Host struct {
 	Dir string
 	// Version is the release of belay, and Feed where it was built to look for the next.
 	Version, Feed string
+	ModelServers  *ModelServers
 }
 
 // Abs returns a path that the user gave, made absolute.

@@ -98,7 +98,7 @@ func (a *Agent) ModelChoices(ctx context.Context) ([]model.Info, error) {
 	}
 	providers := []string{current.Provider}
 	for _, p := range a.Router.Providers() {
-		if p.KeySource != "" && p.Name != current.Provider {
+		if (p.KeySource != "" || p.Models != nil) && p.Name != current.Provider {
 			providers = append(providers, p.Name)
 		}
 	}

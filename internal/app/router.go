@@ -19,19 +19,25 @@ func OpenRouter(host Host, options Options) (*route.Router, *config.Loaded, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	return newRouter(sources, settings, home), settings, nil
+	return newRouter(host, sources, settings, home), settings, nil
 }
 
-func (p *Project) openRouter() { p.Router = newRouter(p.settingSources(), p.Settings, p.Dir) }
+func (p *Project) openRouter() { p.Router = newRouter(p.Host, p.settingSources(), p.Settings, p.Dir) }
 
 // newRouter stores what it learns in dir. It keeps the model of the settings for the
 // tiers to fall back on, where a flag names one of those.
-func newRouter(sources config.Sources, settings *config.Loaded, dir string) *route.Router {
-	options := route.Options{Settings: settings.Models, Env: sources.Env, Home: sources.Home, Outcomes: filepath.Join(dir, "outcomes.json")}
+func newRouter(host Host, sources config.Sources, settings *config.Loaded, dir string) *route.Router {
+	servers := launcher{Host: host, home: sources.Home}
+	if sources.Workspace != "" {
+		servers.untrusted = []string{sources.Workspace}
+	}
+	options := route.Options{
+		Settings: host.models(settings), Env: sources.Env, Home: sources.Home, Outcomes: filepath.Join(dir, "outcomes.json"), Launch: servers.launch,
+	}
 	if sources.Flags.Model != "" {
 		sources.Flags.Model = ""
 		if beneath, err := config.Load(sources); err == nil {
-			options.Beneath = beneath.Model
+			options.Beneath = host.models(beneath).Model
 		}
 	}
 	return route.New(options)

@@ -95,7 +95,7 @@ func (a *Agent) PlanTask(ctx context.Context, task string) (taskplan.Plan, error
 				return "", err
 			}
 		}
-		end, err := planner.work(message, false)
+		end, err := planner.work(event.UserMessage{Text: message}, false)
 		if err != nil {
 			return "", PlannerError{end.TurnEnded}
 		}

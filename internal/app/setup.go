@@ -16,7 +16,7 @@ func (p *Project) NeedsSetup(ctx context.Context) bool {
 		return missing.Unconfigured
 	}
 	s := p.Settings
-	return err == nil && provider.Local && p.Router.Chosen() == "" && s.Model == "" && len(s.Providers)+len(s.Fallback.Chain) == 0
+	return err == nil && provider.Local && p.Router.Chosen() == "" && s.Model+s.GGUF == "" && len(s.Providers)+len(s.Fallback.Chain) == 0
 }
 
 // RouterAt returns a router for the server at an address, to log in to it.
@@ -28,8 +28,8 @@ func (p *Project) RouterAt(baseURL string) *route.Router {
 
 // RememberModel makes a model the user's default, and reports whether it did.
 // One at an address that only this run knows would leave the next without a model.
-func (p *Project) RememberModel(name string) (bool, error) {
-	if layer := p.Settings.Origin("baseUrl").Layer; layer == config.FromEnv || layer == config.FromFlag {
+func (p *Project) RememberModel(ctx context.Context, name string) (bool, error) {
+	if layer := p.Settings.Origin("baseUrl").Layer; layer == config.FromEnv || layer == config.FromFlag || p.Options.Flags.GGUF != "" && p.Router.Launches(ctx, name) {
 		return false, nil
 	}
 	return true, p.SettingsEditor(false).Set("model", name)

@@ -12,6 +12,7 @@ import (
 	"belay/internal/agent"
 	"belay/internal/checkpoint"
 	"belay/internal/event"
+	"belay/internal/route"
 	"belay/internal/session"
 	"belay/internal/workflow"
 )
@@ -23,6 +24,8 @@ type WorkflowRun struct {
 	// Args and Text are as for [workflow.Workflow.Bind]. Without either, a resumed run keeps its own.
 	Args map[string]json.RawMessage
 	Text string
+	// Images go to every step that is an agent. Without any, a resumed run keeps its own.
+	Images []event.Image
 	// Continue names a run to resume, or is "last".
 	Continue string
 	// Approve first answers the approval that the resumed run waits for, with Note.
@@ -165,9 +168,11 @@ func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *s
 		}
 	}
 	title := strings.TrimSpace("workflow " + run.Workflow.Name + " " + run.Text)
-	if !journal.Spoken() {
-		journal.Emit(event.UserMessage{Text: title})
+	if !journal.Spoken() || run.Images != nil {
+		journal.Emit(event.UserMessage{Text: title, Images: run.Images})
 	}
+	opening, _ := session.Latest[event.UserMessage](journal)
+	engine.Images = opening.Images
 	if run.FileReport {
 		journal.Emit(event.ReportWanted{Subject: run.Text})
 	}
@@ -231,7 +236,7 @@ func (a *Agent) workflowEngine(journal *session.Session, run WorkflowRun) workfl
 
 // CheckWorkflow finds the mistakes that depend on this agent's roles, tools, skills and tiers. It needs no model.
 func (a *Agent) CheckWorkflow(ctx context.Context, w *workflow.Workflow) error {
-	return a.workflowEngine(nil, WorkflowRun{}).Check(ctx, w)
+	return a.workflowEngine(nil, WorkflowRun{}).Check(route.WithoutLaunch(ctx), w)
 }
 
 // WorkflowRuns returns the store of this project's journals.

@@ -64,9 +64,9 @@ func (h *workflowHost) workAsChild(ctx context.Context, a workflow.Assignment, c
 	if err := a.Started(own.ID, func(text string) { c.agent.Steer(event.UserMessage{Text: text}) }); err != nil {
 		return workflow.Unstarted(err)
 	}
-	prompt := a.Step.Prompt
+	prompt := event.UserMessage{Text: a.Step.Prompt, Images: a.Images}
 	if own.Spoken() {
-		prompt = workflow.GoOn
+		prompt = event.UserMessage{Text: workflow.GoOn}
 	}
 	ended, err := c.work(prompt, own.Spoken())
 	outcome := a.Outcome(ended, err, own)

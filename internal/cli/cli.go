@@ -46,7 +46,9 @@ type cli struct {
 func Main(args, env []string, stdin, stdout, stderr *os.File) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	c := &cli{host: app.Host{Env: env, Version: Version(), Feed: feed}, in: stdin, out: printable.Writer(stdout), err: printable.Writer(stderr), rawOut: stdout}
+	host := app.Host{Env: env, Version: Version(), Feed: feed, ModelServers: &app.ModelServers{}}
+	defer host.ModelServers.Close()
+	c := &cli{host: host, in: stdin, out: printable.Writer(stdout), err: printable.Writer(stderr), rawOut: stdout}
 	var err error
 	if c.host.Dir, err = os.Getwd(); err == nil { //nolint:forbidigo // the one place that asks
 		root := c.root()

@@ -54,6 +54,7 @@ denial; 130 cancelled.`,
 	c.agentFlags(cmd)
 	d.flags(cmd)
 	cmd.Flags().Lookup("timeout").Usage = "stop the whole run after this `duration`, such as 90s or 10m"
+	images := cmd.Flags().StringArray("image", nil, "show the worker the picture in this `file`")
 	asJSON := cmd.Flags().Bool("json", false, "print one event a line")
 	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, args []string) (err error) {
 		task := strings.Join(args, " ")
@@ -62,6 +63,9 @@ denial; 130 cancelled.`,
 		}
 		run, wrong := d.run(p, task)
 		if err = cmp.Or(err, wrong); err != nil {
+			return err
+		}
+		if run.Images, err = c.images(*images); err != nil {
 			return err
 		}
 		// To ask for a delivery is to allow it: all its work is in worktrees.

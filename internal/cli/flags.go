@@ -17,6 +17,7 @@ func (c *cli) modelFlags(cmd *cobra.Command) {
 	flags.StringVar(&settings.Provider, "provider", "", "the provider, such as anthropic, openai or ollama")
 	flags.StringVarP(&settings.Model, "model", "m", "", "the model: NAME, PROVIDER/NAME, a tier, a role or auto")
 	flags.StringVar(&settings.BaseURL, "base-url", "", "the `URL` of the provider or of any compatible server")
+	flags.StringVar(&settings.GGUF, "gguf", "", "start llama-server on this model `file`, and stop it at the end")
 	flags.StringVar(&settings.Effort, "effort", "", "how hard the model thinks: off, low, medium, high or max")
 }
 

@@ -24,7 +24,6 @@ type interactive struct {
 	*cli
 	// projects are all that were opened. The last is in use.
 	projects []*app.Project
-	llama    *app.Llama
 
 	last, resume, plain bool
 }
@@ -37,7 +36,6 @@ func (c *cli) makeInteractive(root *cobra.Command) {
 	flags.BoolVarP(&ui.last, "continue", "c", false, "go on with the last session")
 	flags.BoolVarP(&ui.resume, "resume", "r", false, "pick a session to go on with, or give its id after this")
 	flags.BoolVar(&ui.plain, "plain", false, "read and print whole lines, for a screen reader")
-	flags.StringVar(&c.options.Flags.GGUF, "gguf", "", "start llama-server on this model `file`, and stop it on leaving")
 	root.Example = `  belay                          open a session
   belay "Why is the build slow?" and begin with a message
   belay --continue               go on with the last session
@@ -158,9 +156,6 @@ func (ui *interactive) reopen(change func()) (*app.Project, error) {
 }
 
 func (ui *interactive) close() (err error) {
-	if ui.llama != nil {
-		ui.llama.Close()
-	}
 	for _, p := range ui.projects {
 		err = errors.Join(err, p.Close())
 	}

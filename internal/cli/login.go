@@ -210,7 +210,11 @@ func (c *cli) whoamiCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(c, identity{provider.Name, model, provider.BaseURL, provider.KeySource, others, server})
 		}
-		fmt.Fprintf(c.out, "%s/%s, %s, %s\n", provider.Name, model, cmp.Or(provider.BaseURL, "offline"), provider.DescribeKey())
+		where := cmp.Or(provider.BaseURL, "offline") + ", " + provider.DescribeKey()
+		if provider.Launched {
+			where = "on a server that belay starts"
+		}
+		fmt.Fprintf(c.out, "%s/%s, %s\n", provider.Name, model, where)
 		for _, other := range others {
 			fmt.Fprintf(c.out, "also %s, %s\n", other.Name, other.DescribeKey())
 		}

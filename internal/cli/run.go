@@ -62,15 +62,22 @@ func (c *cli) runInput(ctx context.Context, flags *runFlags, args []string) (mes
 		}
 		flags.start.ResultSchema = []byte(schema)
 	}
-	for _, path := range flags.images {
-		image, err := c.host.Image(path)
-		if err != nil {
-			return message, err
-		}
-		message.Images = append(message.Images, image)
+	if message.Images, err = c.images(flags.images); err != nil {
+		return message, err
 	}
 	message.Text, err = c.prompt(ctx, args)
 	return message, err
+}
+
+func (c *cli) images(paths []string) (images []event.Image, _ error) {
+	for _, path := range paths {
+		image, err := c.host.Image(path)
+		if err != nil {
+			return nil, err
+		}
+		images = append(images, image)
+	}
+	return images, nil
 }
 
 func (c *cli) runTurn(ctx context.Context, p *app.Project, flags runFlags, message event.UserMessage) error {

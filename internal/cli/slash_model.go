@@ -29,6 +29,9 @@ func (ui *interactive) setModel(ctx context.Context, c *tui.Console, name string
 			return err
 		}
 	}
+	if err := launch(ctx, c, a.Router, name); err != nil {
+		return err
+	}
 	if err := a.SetModel(ctx, name); err != nil {
 		return err
 	}
@@ -43,7 +46,7 @@ func (ui *interactive) setModel(ctx context.Context, c *tui.Console, name string
 		c.Notef("Each task picks its model until you leave.")
 		return nil
 	}
-	remembered, err := a.RememberModel(info.Name())
+	remembered, err := a.RememberModel(ctx, info.Name())
 	switch source := a.Settings.Origin("model"); {
 	case !remembered || err != nil:
 		c.Notef("%s answers until you leave.", info.Name())

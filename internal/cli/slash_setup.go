@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
-	"belay/internal/config"
+	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/route"
 	"belay/internal/tui"
@@ -16,13 +15,8 @@ import (
 
 // findModel leaves the project with a model, asking on the first run.
 func (ui *interactive) findModel(ctx context.Context, c *tui.Console) error {
-	p := ui.project()
-	named := p.Settings.Model != "" || p.Router.Chosen() != ""
-	if p.Settings.GGUF != "" && (!named || p.Settings.Origin("gguf").Layer == config.FromFlag) {
-		return ui.startLlama(ctx, c, p.Settings.GGUF)
-	}
-	if !p.NeedsSetup(ctx) {
-		return nil
+	if p := ui.project(); !p.NeedsSetup(ctx) {
+		return launch(ctx, c, p.Router, "")
 	}
 	c.Notef("Welcome to belay. It needs a model: a hosted one, or one on this machine.")
 	return ui.setUp(ctx, c)
@@ -92,7 +86,7 @@ func (ui *interactive) adopt(ctx context.Context, name string) error {
 	}
 	provider, model, err := p.Router.Identify(ctx, "")
 	if err == nil {
-		_, err = p.RememberModel(provider.Name + "/" + model)
+		_, err = p.RememberModel(ctx, provider.Name+"/"+model)
 	}
 	return err
 }
@@ -126,28 +120,27 @@ func (ui *interactive) setUpLlama(ctx context.Context, c *tui.Console) error {
 	if err != nil {
 		return err
 	}
-	p := ui.project()
-	path = p.Host.Typed(strings.Trim(path, `"'`))
-	if err := ui.startLlama(ctx, c, path); err != nil {
+	if path = ui.host.Typed(strings.Trim(path, `"'`)); !disk.Exists(path) {
+		return fmt.Errorf("there is no model file %s", path)
+	}
+	flags := &ui.options.Flags
+	p, err := ui.reopen(func() { flags.Provider, flags.BaseURL, flags.Model, flags.GGUF = "", "", "", path })
+	if err == nil {
+		err = launch(ctx, c, p.Router, "")
+	}
+	if err != nil {
 		return err
 	}
 	return p.RememberGGUF(path)
 }
 
-func (ui *interactive) startLlama(ctx context.Context, c *tui.Console, path string) error {
-	c.Notef("Starting llama-server on %s. It stops when you leave.", filepath.Base(path))
-	llama, err := ui.project().StartLlama(ctx, path)
-	if err != nil {
-		return err
+// launch starts a model's own server, if it has one, and says so, since that can take minutes.
+func launch(ctx context.Context, c *tui.Console, router *route.Router, name string) error {
+	if !router.Launches(ctx, name) {
+		return nil
 	}
-	if ui.llama != nil {
-		ui.llama.Close()
-	}
-	ui.llama = llama
-	_, err = ui.reopen(func() {
-		ui.host.Env = ui.host.Env.With(llama.Env()...)
-		llama.Aim(&ui.options.Flags)
-	})
+	c.Notef("Starting the model's server. It stops when you leave.")
+	_, err := router.Model(ctx, name)
 	return err
 }
 

@@ -79,6 +79,7 @@ type attempt struct {
 	app.WorkflowRun
 	asJSON, plain, implement bool
 	schemaFile               string
+	imageFiles               []string
 }
 
 // attempting makes cmd run the attempt that it returns, which flags and then complete fill in.
@@ -89,6 +90,7 @@ func (c *cli) attempting(cmd *cobra.Command, complete func(context.Context, *app
 	flags.BoolVar(&a.asJSON, "json", false, "print one event a line")
 	flags.BoolVar(&a.plain, "plain", false, "print a line for each change, in place of the live board")
 	flags.StringVar(&a.schemaFile, "output-schema", "", "print the return value as JSON, and fail unless it fits the JSON Schema in this `file`")
+	flags.StringArrayVar(&a.imageFiles, "image", nil, "show every step the picture in this `file`")
 	flags.IntVar(&c.options.Flags.Workflow.Concurrency, "concurrency", 0, "the most steps of a fan-out that work at once (default 5)")
 	argFlag(cmd, a.Args)
 	flags.Lookup("timeout").Usage = "stop the whole run after this `duration`, such as 90s or 10m"
@@ -118,6 +120,9 @@ func (c *cli) attempting(cmd *cobra.Command, complete func(context.Context, *app
 func (c *cli) makeAttempt(ctx context.Context, p *app.Project, a attempt) (result workflow.Aggregate, err error) {
 	answer, err := c.workflowAnswer(a.schemaFile)
 	if err != nil {
+		return result, err
+	}
+	if a.Images, err = c.images(a.imageFiles); err != nil {
 		return result, err
 	}
 	var cancelled bool

@@ -9,7 +9,7 @@ type Models struct {
 	BaseURL       string `json:"baseUrl,omitempty" env:"BELAY_BASE_URL" trust:"required"`
 	Effort        string `json:"effort,omitempty" env:"BELAY_EFFORT" enum:"off,low,medium,high,max" trust:"required"`
 	ContextTokens int    `json:"contextTokens,omitempty" env:"BELAY_CONTEXT_TOKENS" trust:"required"`
-	// GGUF is a model file on which a session starts llama-server, unless a model is named.
+	// GGUF is a model file for llama-server. It is the default model, unless one is named.
 	GGUF  string          `json:"gguf,omitempty" trust:"required"`
 	Tiers map[string]Tier `json:"tiers,omitempty" trust:"required" merge:"fields"`
 	// ProviderTiers are laid over Tiers while the session's model is that provider's.
@@ -60,6 +60,8 @@ type ModelSettings struct {
 	RequestsPerMinute int      `json:"requestsPerMinute,omitempty"`
 	// Request holds more fields for every request, as the provider spells them.
 	Request map[string]json.RawMessage `json:"request,omitempty"`
+	// Launch is the program, with its arguments, that serves the model. belay starts it at first use.
+	Launch []string `json:"launch,omitempty"`
 }
 
 // Price is in US dollars for a million tokens. A cache price that is left out

@@ -23,7 +23,9 @@ func (t Table) Health(ctx context.Context) ([]Checkup, error) {
 	checkups, byProvider := make([]Checkup, len(entries)), map[string][]*Checkup{}
 	for i, entry := range entries {
 		checkups[i].Entry = entry
-		if provider, _, _ := strings.Cut(entry.Model, "/"); provider != "" {
+		if len(t.router.opts.Settings.PerModel[entry.Model].Launch) > 0 {
+			checkups[i].Unchecked = "belay starts its server at first use"
+		} else if provider, _, _ := strings.Cut(entry.Model, "/"); provider != "" {
 			byProvider[provider] = append(byProvider[provider], &checkups[i])
 		}
 	}

@@ -47,20 +47,32 @@ type member struct {
 	reasoning refusals
 }
 
-// member returns the one member for a target. It asks the server for whatever
-// the target leaves open: the port, and the model.
-func (r *Router) member(ctx context.Context, t target) (*member, error) {
-	if t.model != "" {
-		return r.members.get(t.String(), func() (*member, error) {
-			return r.newMember(ctx, target{t.provider.running(ctx), t.model}), nil
-		})
+// member returns the one member for a target. It starts the model's own server, or
+// asks the provider's for whatever the target leaves open: the port, and the model.
+func (r *Router) member(ctx context.Context, t target) (_ *member, err error) {
+	if t.model == "" {
+		t.model, err = r.offered.get(t.provider.name, func() (string, error) { return t.provider.running(ctx).firstModel(ctx) })
+	} else if r.launches(t) {
+		t.provider, err = r.launch(ctx, t)
 	}
-	var err error
-	t.model, err = r.offered.get(t.provider.name, func() (string, error) { return t.provider.running(ctx).firstModel(ctx) })
 	if err != nil {
 		return nil, err
 	}
-	return r.member(ctx, t)
+	return r.members.get(t.String(), func() (*member, error) {
+		return r.newMember(ctx, target{t.provider.running(ctx), t.model}), nil
+	})
+}
+
+// complete fills in what a target leaves open, and starts no server.
+func (r *Router) complete(ctx context.Context, t target) (target, error) {
+	if r.launches(t) {
+		return t, nil
+	}
+	m, err := r.member(ctx, t)
+	if err != nil {
+		return t, err
+	}
+	return m.target, nil
 }
 
 func (r *Router) newMember(ctx context.Context, t target) *member {

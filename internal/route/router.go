@@ -29,6 +29,8 @@ type Options struct {
 	Outcomes string
 	// Dial opens every connection. Nil means the system's network.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// Launch starts the server of a model that has a launch command, and returns when it is ready.
+	Launch func(context.Context, Launch) (Launched, error)
 }
 
 // A Router finds models by name. It is safe for concurrent use, and the chains
@@ -45,6 +47,8 @@ type Router struct {
 	// found holds, for each model's name, the local server that was discovered.
 	found memo[*provider]
 	saved memo[logins]
+	// launched holds the server that was started for each model.
+	launched memo[*provider]
 	// offered holds the first model of each server that was asked for one.
 	offered    memo[string]
 	catalogues memo[[]catwalk.Model]

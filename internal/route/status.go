@@ -17,9 +17,11 @@ type Status struct {
 	// KeyPage is where a hosted provider issues keys.
 	KeyPage string `json:"keyPage,omitempty"`
 	Local   bool   `json:"local,omitempty"`
+	// Launched is set for a model whose server belay starts, at an address that it then picks.
+	Launched bool `json:"launched,omitempty"`
 	// Problem says what keeps the provider from being used, if anything is known to.
 	Problem string `json:"problem,omitempty"`
-	// Models is filled in for a server that was found running.
+	// Models are those of a server that was found running, or that belay can launch.
 	Models []string `json:"models,omitempty"`
 }
 
@@ -44,6 +46,7 @@ func (r *Router) Providers() []Status {
 		t, err := r.at(name, "")
 		if t.provider != nil {
 			status = t.provider.status()
+			status.Models = r.launchable(t.provider)
 		}
 		if err != nil {
 			status.Problem = err.Error()
@@ -59,11 +62,11 @@ func (r *Router) Identify(ctx context.Context, name string) (provider Status, mo
 	if err != nil {
 		return Status{}, "", err
 	}
-	m, err := r.member(ctx, t)
-	if err != nil {
-		return t.provider.status(), "", err
+	t, err = r.complete(ctx, t)
+	if provider = t.provider.status(); r.launches(t) {
+		provider.Launched, provider.BaseURL, provider.KeySource = true, "", ""
 	}
-	return m.provider.status(), m.model, nil
+	return provider, t.model, err
 }
 
 // Check asks the provider behind a name whether it is there and takes the key.
@@ -90,14 +93,14 @@ func (r *Router) LocalServers(ctx context.Context) ([]Status, error) {
 	return servers, err
 }
 
-// Models lists a provider's models: the catalogue's if it has any, or else the
-// server's own. A window that is not known is 0.
+// Models lists a provider's models: those that belay can launch or the catalogue
+// has, or else the server's own. A window that is not known is 0.
 func (r *Router) Models(ctx context.Context, providerName string) ([]model.Info, error) {
 	p, err := r.provider(providerName)
 	if err != nil {
 		return nil, err
 	}
-	var ids []string
+	ids := r.launchable(p)
 	for _, entry := range r.catalogue(p) {
 		ids = append(ids, entry.ID)
 	}

@@ -24,17 +24,17 @@ type Entry struct {
 // Describe says what a name leads to. It sends no request to a model.
 func (t Table) Describe(ctx context.Context, name string) (Entry, error) {
 	found, err := t.resolve(ctx, name)
-	var m *member
+	var m target
 	if err == nil {
-		m, err = t.router.member(ctx, found.target)
+		m, err = t.router.complete(ctx, found.target)
 	}
 	if err != nil {
 		return Entry{Name: name, Problem: err.Error()}, err
 	}
-	info, _ := t.router.describe(m.target)
+	info, _ := t.router.describe(m)
 	return Entry{
 		Name: name, Model: m.String(), ThinkingLevel: found.effort, Handles: t.strength(ctx, found.target),
-		Window: positiveOr(t.router.givenWindow(m.target), info.Window), Price: info.Price,
+		Window: positiveOr(t.router.givenWindow(m), info.Window), Price: info.Price,
 	}, nil
 }
 

@@ -81,6 +81,9 @@ func (r *Router) validateRouting(routing config.Routing) error {
 func validateProfiles(profiles map[string]config.ModelSettings) error {
 	const own = "model messages input system instructions tools stream stream_options store max_tokens max_completion_tokens max_output_tokens"
 	for name, profile := range profiles {
+		if err := validateLaunch(name, profile.Launch); err != nil {
+			return err
+		}
 		for field := range profile.Request {
 			if slices.Contains(strings.Fields(own), field) {
 				return setupErrorf("models.%s.request: belay sets %q itself", name, field)

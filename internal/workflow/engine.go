@@ -29,6 +29,8 @@ type Engine struct {
 	// Captioner words what each step is doing.
 	Captioner model.Model
 	Router    Router
+	// Images go with the prompt of every step.
+	Images []event.Image
 	// Turn names the checkpoint of this attempt, and Undone holds those of earlier ones that undo took back.
 	Turn   string
 	Undone map[string]bool
@@ -64,6 +66,8 @@ type run struct {
 	earlier  map[string]record
 	scope    scope
 	narrator *narrator
+	// pictures stands for the Images in the keys of steps.
+	pictures string
 	// rounds holds the round of each repeat around the current phase.
 	rounds []int
 	// epoch is the last entry at which a finished phase changed files. It is part
@@ -96,6 +100,9 @@ func (h halted) Error() string { return h.reason }
 // reused. The error is for a journal or an aggregate that cannot be written.
 func (e Engine) Run(ctx context.Context, w *Workflow, args map[string]json.RawMessage, journal *session.Session) (Aggregate, error) {
 	r := &run{Engine: e, Workflow: w, journal: journal, earlier: recall(journal, e.Undone), scope: scope{args: args}}
+	for _, image := range e.Images {
+		r.pictures += session.Fingerprint(string(image.Data))
+	}
 	r.narrator = &narrator{model: e.Captioner, emit: journal.Emit, wake: make(chan struct{}, 1)}
 	r.Controls = cmp.Or(r.Controls, &Controls{})
 	ctx, stop := r.Controls.beginRun(ctx)

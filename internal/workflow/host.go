@@ -52,7 +52,8 @@ type Casting struct {
 type Assignment struct {
 	event.StepOutline
 	// Step has its templates filled, Prompt is the whole envelope, and Schema is a schema or nil.
-	Step Step
+	Step   Step
+	Images []event.Image
 	// ReadOnly is set where the step must not change files, whatever its tools.
 	ReadOnly bool
 	// Worktree asks for a worktree of its own, and Paths confines its writes.

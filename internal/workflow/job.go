@@ -57,7 +57,7 @@ func (s *step) fillAll(texts []string) (words []string) {
 }
 
 func (r *run) agentJob(ctx context.Context, p *Phase, s *step) (job, error) {
-	a := Assignment{StepOutline: s.StepOutline, Step: *p.Step, Paths: s.paths, Verdict: r.verdict}
+	a := Assignment{StepOutline: s.StepOutline, Step: *p.Step, Images: r.Images, Paths: s.paths, Verdict: r.verdict}
 	if isolation := p.WriteIsolation; isolation != nil {
 		a.Worktree = isolation.Worktree
 		a.ReadOnly = !isolation.Worktree && len(s.paths) == 0
@@ -71,7 +71,7 @@ func (r *run) agentJob(ctx context.Context, p *Phase, s *step) (job, error) {
 		s.casting, err = r.Host.Cast(ctx, a.Step)
 	}
 	return job{
-		content: fmt.Sprint(string(plainjson.Raw(a.Step)), a.Worktree, a.ReadOnly), casting: s.casting,
+		content: fmt.Sprint(string(plainjson.Raw(a.Step)), a.Worktree, a.ReadOnly) + r.pictures, casting: s.casting,
 		do: func(ctx context.Context, earlier record, started func(string) error) Outcome {
 			a.Continue, a.Key, a.Receive = earlier.child, s.key, r.follow(s.ID)
 			a.Started = func(child string, steer func(string)) error {
