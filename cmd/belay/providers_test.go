@@ -3,11 +3,17 @@
 package main
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -98,6 +104,27 @@ func TestCallsWithoutIDsOrAFinishReasonEachRunOnce(t *testing.T) {
 	if ran := b.read("ran"); ran != "a\nb\nc\nd\ne\n" || len(ids) != 5 || ids[""] {
 		t.Errorf("ran %q with the ids %v", ran, ids)
 	}
+}
+
+func TestTheSystemsAuthoritiesHoldBesideAConfiguredOne(t *testing.T) {
+	if t.Parallel(); runtime.GOOS != "linux" {
+		t.Skip("only Linux takes its authorities from SSL_CERT_FILE")
+	}
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprintf(w, "data: %s\n\n", chatAnswer)
+	}))
+	defer server.Close()
+	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	other, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, key.Public(), key)
+	must(t, err)
+	b := newBench(t, "")
+	for name, der := range map[string][]byte{"system.pem": server.Certificate().Raw, "other.pem": other} {
+		b.write(name, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})))
+	}
+	b.env = append(b.env, "SSL_CERT_FILE=system.pem")
+	b.run("config", "set", "--add", "caFiles", filepath.Join(b.dir, "other.pem"))
+	b.run("ask", "hi", "--base-url", server.URL+"/v1")
 }
 
 func TestALocalModelIsAllThatARunContacts(t *testing.T) {

@@ -155,6 +155,20 @@ func eightChildrenEdit(t *testing.T, kill func(*bench, *exec.Cmd) bool) {
 	}
 }
 
+func TestTheStepOfAWorkflowThatTheModelRunsAsksTheUser(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, `call run_workflow {"spec":{"name":"w","phases":[{"id":"edit","kind":"single","step":{"prompt":"Write","role":"worker"}}]}}
+		call write_file {"path":"a.txt","content":"x"}
+		say written
+		say all over`)
+	b.write(".belay/config.json", `{"permissions":{"ask":["write(a.txt)"]}}`)
+	s := b.open("--tools", "run_workflow", "go")
+	s.answer("edit#0: Changing a.txt")
+	if s.await("all over"); b.read("a.txt") != "x" {
+		t.Error("the approved write is missing")
+	}
+}
+
 func TestSlashCommandsOfChildren(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, `when Say more

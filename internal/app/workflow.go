@@ -70,6 +70,11 @@ func (a *Agent) RunWorkflow(ctx context.Context, run WorkflowRun) (workflow.Aggr
 	if run.Receive != nil {
 		journal.Subscribe(run.Receive)
 	}
+	journal.Subscribe(func(e event.Event) {
+		if spent, ok := e.Body.(event.Spent); ok {
+			a.Session.Emit(spent)
+		}
+	})
 	aggregate, err := a.attemptWorkflow(ctx, run, journal)
 	return aggregate, errors.Join(err, journal.Close())
 }

@@ -119,6 +119,7 @@ func (e Engine) Run(ctx context.Context, w *Workflow, args map[string]json.RawMe
 	r.teach(end.Status)
 	stop(nil)
 	narrating.Wait()
+	end.Usage = end.Usage.Add(r.narrator.spent)
 	all := r.aggregate(end)
 	err = all.store()
 	end.FullOutputPath = all.FullOutputPath

@@ -24,6 +24,9 @@ const (
 	captionInput   = 500
 )
 
+// captionPurpose marks what captions cost. No step's usage holds that.
+const captionPurpose = "action caption"
+
 // A narrator tells the journal's watchers what each step is doing: at once in
 // plain words, and then in a model's, if there is one and it answers in time.
 type narrator struct {
@@ -34,6 +37,7 @@ type narrator struct {
 	mu sync.Mutex
 	// queue holds each voice with a call that has no caption yet, once.
 	queue []*voice
+	spent event.Usage
 }
 
 // A voice is the narration of one step. The narrator's lock guards it.
@@ -123,7 +127,8 @@ func (n *narrator) caption(ctx context.Context, v *voice, call event.ToolStarted
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if reply.Usage != (event.Usage{}) {
-		n.emit(event.Spent{Purpose: "action caption", Usage: reply.Usage})
+		n.spent = n.spent.Add(reply.Usage)
+		n.emit(event.Spent{Purpose: captionPurpose, Usage: reply.Usage})
 	}
 	if err == nil && v.call == call && strings.TrimSpace(reply.Text) != "" && !reply.Placeholder {
 		v.Action = printable.Excerpt(reply.Text, 80)

@@ -39,7 +39,7 @@ type State struct {
 	Reason  string                `json:"reason,omitempty"`
 	Started time.Time             `json:"started"`
 	Updated time.Time             `json:"updated"`
-	// Usage is that of the steps that have ended, in every attempt.
+	// Usage is that of the steps that have ended and of the captions, in every attempt.
 	Usage          event.Usage   `json:"usage"`
 	FullOutputPath string        `json:"fullOutputPath,omitempty"`
 	Phases         []*PhaseState `json:"phases,omitempty"`
@@ -117,6 +117,10 @@ func (s *State) Apply(e event.Event) {
 		step.Status, step.Action, step.Reused, step.Failure, step.Usage, step.Ended = Done, "", b.Reused, b.Failure, b.Usage, e.Time
 		if s.Usage = s.Usage.Add(b.Usage); b.Failure != nil {
 			step.Status = Dropped
+		}
+	case event.Spent:
+		if b.Purpose == captionPurpose {
+			s.Usage = s.Usage.Add(b.Usage)
 		}
 	case event.WorkflowEnded:
 		s.Reason, s.FullOutputPath = b.Reason, b.FullOutputPath
