@@ -44,6 +44,8 @@ func (c *child) confine() error {
 	moved.Excludes = a.Workspace.Excludes
 	project := *a.Project
 	project.Workspace, project.Host.Dir = moved, moved.Root()
+	project.Masker = a.Masker.Also(moved.Root())
+	moved.Linked = project.Masker.LinkTargets
 	a.Project = &project
 	a.Gate = a.Gate.Elsewhere(func(o *gate.Options) {
 		a.locateGate(o)

@@ -35,17 +35,30 @@ func HasMask(text string) bool {
 // A Masker hides the values that it has learned and any token of a well-known
 // shape. It never forgets a value, and it is safe for concurrent use.
 type Masker struct {
+	*values
+	files     atomic.Pointer[watcher]
+	forbidden atomic.Pointer[func(path string) bool]
+	// outer is set in a masker from [Masker.Also].
+	outer *Masker
+}
+
+type values struct {
 	mu sync.Mutex
 	// names gives, for each spelling of a secret, the name in its mask.
 	names map[string]string
 	// built is nil from a change of names until the next search.
-	built     atomic.Pointer[index]
-	files     atomic.Pointer[watcher]
-	forbidden atomic.Pointer[func(path string) bool]
+	built atomic.Pointer[index]
 }
 
 // NewMasker returns a masker that knows no values yet.
-func NewMasker() *Masker { return &Masker{names: map[string]string{}} }
+func NewMasker() *Masker { return &Masker{values: &values{names: map[string]string{}}} }
+
+// Also returns a masker that watches root beside m's folders. What either learns, both know.
+func (m *Masker) Also(root string) *Masker {
+	inner := &Masker{values: m.values, outer: m}
+	inner.Watch(root)
+	return inner
+}
 
 // Add learns credentials. A plain value, such as a common word, is left alone.
 func (m *Masker) Add(values ...string) {

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -25,7 +26,7 @@ const (
 // to the background, for which [Masker.Await], [Masker.Refresh] and [Masker.Poll]
 // wait. Only the first call counts.
 func (m *Masker) Watch(roots ...string) {
-	w := &watcher{masker: m, known: map[string]bool{}, searched: make(chan struct{})}
+	w := &watcher{masker: m, roots: roots, known: map[string]bool{}, searched: make(chan struct{})}
 	w.mu.Lock()
 	if !m.files.CompareAndSwap(nil, w) {
 		return
@@ -54,6 +55,9 @@ func (m *Masker) Forbid(forbidden func(path string) bool) { m.forbidden.Store(&f
 
 // Await returns once the search that [Masker.Watch] began has ended.
 func (m *Masker) Await() {
+	if m.outer != nil {
+		m.outer.Await()
+	}
 	if w := m.files.Load(); w != nil {
 		<-w.searched
 	}
@@ -73,6 +77,9 @@ func (m *Masker) Refresh() { m.catchUp(true) }
 func (m *Masker) Poll() { m.catchUp(false) }
 
 func (m *Masker) catchUp(always bool) {
+	if m.outer != nil {
+		m.outer.catchUp(always)
+	}
 	w := m.files.Load()
 	if w == nil {
 		return
@@ -97,17 +104,21 @@ func (m *Masker) Rest() time.Duration {
 
 // LinkTargets returns the absolute paths of the files, templates apart, to which
 // a link with a secret file's name is known to lead.
-func (m *Masker) LinkTargets() []string {
+func (m *Masker) LinkTargets() (targets []string) {
 	if w := m.files.Load(); w != nil && w.targets.Load() != nil {
-		return *w.targets.Load()
+		targets = *w.targets.Load()
 	}
-	return nil
+	if m.outer != nil {
+		return slices.Concat(m.outer.LinkTargets(), targets)
+	}
+	return targets
 }
 
 // A watcher notices new secret files by the times of their folders, so a sweep
 // costs one stat for each folder and none for ordinary files.
 type watcher struct {
 	masker   *Masker
+	roots    []string
 	mu       sync.Mutex
 	entries  []*entry
 	known    map[string]bool
@@ -138,6 +149,8 @@ func (w *watcher) sweep() {
 	for i := 0; i < len(w.entries); i++ { // the list grows on the way
 		w.visit(w.entries[i])
 	}
+	// Folders that come and go, as worktrees do, must not use up mostFolders.
+	w.entries = slices.DeleteFunc(w.entries, func(e *entry) bool { return !w.known[e.path] })
 	w.swept = time.Now()
 }
 
@@ -147,6 +160,9 @@ func (w *watcher) visit(e *entry) {
 		e.forbidden, e.seen = true, nil
 	}
 	info, err := os.Stat(e.path)
+	if e.folder && errors.Is(err, fs.ErrNotExist) && !slices.Contains(w.roots, e.path) {
+		delete(w.known, e.path)
+	}
 	if err != nil || e.seen != nil && os.SameFile(info, e.seen) && info.ModTime().Equal(e.seen.ModTime()) && info.Size() == e.seen.Size() {
 		return
 	}
