@@ -29,7 +29,8 @@ var enforcerCases = map[string]struct{ setUp, replies string }{
 	"coord_overlap": {"belay board reserve src --as bo", `
 		!call task {"prompt": "Look over src/a.go."}
 		!call write_file {"path": "src/b.txt", "content": "b"}
-		call task {"prompt": "Look over docs/."}`},
+		call task {"prompt": "Look over docs/."}
+		call write_file {"path": "b.txt", "content": "b"}`},
 	"delivery_enforcement": {"", `
 		!call write_file {"path": "src/b.py", "content": "b = 1"}
 		call write_file {"path": "src/test_b.py", "content": "b = 1"}`},

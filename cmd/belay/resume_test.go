@@ -133,7 +133,7 @@ func TestFirstRequestStaysSmall(t *testing.T) {
 	}
 }
 
-func TestAPatchThatAKillCutShortIsReportedAndUndone(t *testing.T) {
+func TestAPatchThatAKillCutShortIsReportedAndTakenBack(t *testing.T) {
 	t.Parallel()
 	const files = 60
 	patch := ""
@@ -153,13 +153,16 @@ func TestAPatchThatAKillCutShortIsReportedAndUndone(t *testing.T) {
 	_ = cmd.Wait()
 	finished := b.read(fmt.Sprint("f", files-1)) == "new\n"
 
-	b.run("undo")
+	if finished {
+		b.run("undo")
+	} else {
+		b.run("run", "-c", "last", "go on", "--allow-write")
+		b.sent("apply_patch call had changed f0, f1, ")
+		b.sent("none of the call is applied")
+	}
 	for _, name := range numbered("f%d", files) {
 		if got := b.read(name); got != "old\n" {
 			t.Errorf("%s holds %q", name, got)
 		}
-	}
-	if b.run("run", "-c", "last", "go on"); !finished {
-		b.sent("Interrupted while it ran")
 	}
 }

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"belay/internal/event"
 	"belay/internal/model/textcalls"
@@ -36,15 +35,23 @@ func (t *turn) conclude(ctx context.Context, reply event.Reply) (done bool, err 
 		return false, nil
 	case t.straysFromCalls(reply):
 		return false, nil
-	case t.progress.lacked != "":
-		return true, stop{event.Denied, fmt.Sprintf("the run ended on a denial; to allow it, add %s", t.progress.lacked)}
-	case t.WantsResult:
+	case t.WantsResult && t.progress.denial == nil:
 		if t.nudge("reminder", t.Reminders, "Your answer counts only when you call "+SubmitResultName+" with it. Do that now.") {
 			return false, nil
 		}
 		return true, ErrNoResult
 	}
-	return !t.sentBack(ctx), nil
+	return t.settle(ctx)
+}
+
+// settle ends the turn on its answer, unless a hook objects to it.
+func (t *turn) settle(ctx context.Context) (done bool, err error) {
+	if t.sentBack(ctx) {
+		return false, nil
+	} else if t.progress.denial != nil {
+		return true, stop{event.Denied, "the run ended on " + t.progress.obstacle()}
+	}
+	return true, nil
 }
 
 // sentBack reports whether a hook has objected to the answer, be that a text or a submitted result.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"belay/internal/dispatch"
+	"belay/internal/event"
 	"belay/internal/session"
 	"belay/internal/tool"
 )
@@ -25,10 +26,8 @@ const (
 type progress struct {
 	recent  []uint64
 	cutOffs int
-	// lacked is the flag for a denial that the model has not found its way
-	// around, and lackedWrite is set when that was of a change to files.
-	lacked      string
-	lackedWrite bool
+	// denial is an obstacle that the model has not found its way around.
+	denial *event.Denial
 }
 
 func (p *progress) forget() { p.recent = p.recent[:0] }
@@ -44,8 +43,8 @@ func (p *progress) note(outcomes []dispatch.Outcome) (warning string, err error)
 	}
 	for _, outcome := range outcomes {
 		switch times := p.repeats(outcome); {
-		case times >= stopAt && p.lacked != "":
-			return "", limitf("the model kept repeating a call after a denial; to allow it, add %s", p.lacked)
+		case times >= stopAt && p.denial != nil:
+			return "", limitf("the model kept repeating a call after %s", p.obstacle())
 		case times >= stopAt:
 			return "", limitf("the model made the same %s call %d times with the same result, and was stopped", outcome.Result.Tool, times)
 		case times >= warnAt:
@@ -88,14 +87,25 @@ func canonical(arguments string) []byte {
 // noteDenials keeps a denial open until a later step does what it stood in the
 // way of: changes files if it was a write, else succeeds at all.
 func (p *progress) noteDenials(outcomes []dispatch.Outcome) {
-	for _, o := range outcomes {
-		if len(o.Result.Changed) > 0 || !o.Result.Failed && !p.lackedWrite {
-			p.lacked, p.lackedWrite = "", false
-		}
+	succeeded := slices.ContainsFunc(outcomes, func(o dispatch.Outcome) bool { return !o.Result.Failed })
+	changed := slices.ContainsFunc(outcomes, func(o dispatch.Outcome) bool {
+		return len(o.Result.Changed) > 0 || !o.Result.Failed && o.Effects.Access().Has(tool.Write) // as a commit does
+	})
+	if p.denial != nil && (changed || succeeded && !p.denial.Write) {
+		p.denial = nil
 	}
 	for _, o := range outcomes {
-		if denial := o.Result.Denial; denial != nil && denial.Flag != "" && !p.lackedWrite {
-			p.lacked, p.lackedWrite = denial.Flag, o.Effects.Access().Has(tool.Write)
+		oneOfManyReads := succeeded && o.Effects.Access() == 0 && len(o.Effects.Reads) > 0
+		if o.Result.Denial.Obstructs() && !oneOfManyReads && (p.denial == nil || !p.denial.Write) {
+			p.denial = o.Result.Denial
 		}
 	}
+}
+
+// obstacle names the open denial, and what the run lacked.
+func (p *progress) obstacle() string {
+	if p.denial.Flag != "" {
+		return "a denial; to allow it, add " + p.denial.Flag
+	}
+	return "a denial: " + p.denial.Obstacle
 }

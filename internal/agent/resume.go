@@ -40,7 +40,7 @@ func (t *turn) pickUp(ctx context.Context) (done bool, err error) {
 	}
 	switch {
 	case submitted && !done:
-		return !t.sentBack(ctx), nil
+		return t.settle(ctx)
 	case done || !open:
 		return done, nil
 	case len(reply.Calls) == 0:

@@ -124,10 +124,11 @@ func (t *turn) perform(ctx context.Context, calls []event.Call) (done bool, err 
 		return false, err
 	}
 	delete(t.nudges, strayCall) // the model can make calls, so its next slip is worth a word too
-	for _, outcome := range outcomes {
+	for i, outcome := range outcomes {
 		if outcome.Final {
 			t.answer = outcome.Result.Text
-			return !t.sentBack(ctx), nil
+			t.progress.noteDenials(slices.Delete(outcomes, i, i+1)) // to hand in a result is no way around one
+			return t.settle(ctx)
 		}
 	}
 	warning, err := t.progress.note(outcomes)

@@ -100,6 +100,7 @@ func wiring() []wire {
 		{(*Agent).wireGate, topOnly},
 		{(*Agent).wireSandbox, topOnly},
 		{(*Agent).wireDispatcher, everyAgent},
+		{(*Agent).wireMending, everyAgent},
 		{(*Agent).wireTools, everyAgent},
 		{(*Agent).wireProjectTools, everyAgent},
 		{(*Agent).wireEvidence, everyAgent},

@@ -106,7 +106,7 @@ func (c *child) link(budget *agent.Budget) {
 	}
 	var toldOfDenial atomic.Bool
 	own.Subscribe(func(e event.Event) {
-		// A denial that a flag would lift is named at the run's end. Of any other, nobody would hear.
+		// A denial that a flag would lift is named at the run's end. Of any other, nobody might hear.
 		if result, ok := e.Body.(event.ToolResult); ok && result.Denial != nil && result.Denial.Flag == "" &&
 			!c.parent.Options.Interactive && !toldOfDenial.Swap(true) {
 			parent.Emit(event.Warnf("%s: %s: %s", c.name, result.Tool, printable.Excerpt(result.Text, 300)))
@@ -150,7 +150,7 @@ func (c *child) work(message event.UserMessage, resumes bool) (event.ChildEnded,
 	ended := event.ChildEnded{Name: c.name, TurnEnded: end}
 	for _, result := range session.All[event.ToolResult](a.Session) {
 		ended.Changed = append(ended.Changed, result.Changed...)
-		if end.Outcome == event.Denied && result.Denial != nil && result.Denial.Flag != "" {
+		if end.Outcome == event.Denied && result.Denial.Obstructs() {
 			ended.Denial = result.Denial
 		}
 	}

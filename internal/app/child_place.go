@@ -15,7 +15,7 @@ import (
 type confinement struct {
 	// dir is a copy of the workspace, which the child has in its place.
 	dir string
-	// only takes away all writes, but those of exempt tools and of edits within paths.
+	// only takes away all writes, but those of exempt tools and those within paths.
 	only   bool
 	paths  []string
 	exempt []string
@@ -23,19 +23,26 @@ type confinement struct {
 	delivery gate.Check
 }
 
-// confine narrows the child's gate, and moves the child if it has a place of its own.
+// confine moves the child if it has a place of its own, and narrows its gate.
 func (c *child) confine() error {
 	a := c.agent
+	if c.dir != "" {
+		if err := c.move(); err != nil {
+			return err
+		}
+	}
 	if c.only {
 		reason := "This step only reads, since others work beside it. Report what you would change."
 		if len(c.paths) > 0 {
-			reason = "This step may change only " + strings.Join(c.paths, ", ") + ", and only with the file tools. Report what else you would change."
+			reason = "This step may change only " + strings.Join(c.paths, ", ") + ". Report what else you would change."
 		}
-		a.Gate = a.Gate.ReadOnlyBut(gate.Exception{Covers: c.mayWrite, Reason: reason})
+		a.Gate = a.Gate.ReadOnlyBut(gate.Exception{Covers: c.mayWrite, Paths: c.paths, Reason: reason})
 	}
-	if c.dir == "" {
-		return nil
-	}
+	return nil
+}
+
+func (c *child) move() error {
+	a := c.agent
 	moved, err := workspace.Open(c.dir)
 	if err != nil {
 		return err
@@ -51,6 +58,7 @@ func (c *child) confine() error {
 		a.locateGate(o)
 		o.Undoable = func(string) bool { return true } // the workspace changes only at the merge
 	})
+	a.Masker.Forbid(a.Gate.Forbids)
 	a.Gate = a.Gate.Checking(c.keepServersOut)
 	if c.delivery != nil {
 		a.Gate = a.Gate.Checking(c.delivery)
@@ -64,15 +72,13 @@ func (c *child) keepServersOut(_ context.Context, request gate.Request) ([]gate.
 	if !local || !request.Effects.Access().Has(tool.Write) || slices.Contains(c.parent.Settings.Workflow.FanoutToolAllowlist, request.Tool) {
 		return nil, nil
 	}
-	return []gate.Finding{{Verdict: gate.Deny, Reason: request.Tool +
+	return []gate.Finding{{Verdict: gate.Deny, Bounds: true, Reason: request.Tool +
 		" would act on the user's workspace, and this step works in a copy. Use the file tools. The setting workflow.fanoutToolAllowlist can allow it."}}, nil
 }
 
 func (c confinement) mayWrite(request gate.Request) bool {
 	effects := request.Effects
-	outside := func(path string) bool {
-		return !slices.ContainsFunc(c.paths, func(own string) bool { return own == "." || strings.HasPrefix(path+"/", own+"/") })
-	}
+	outside := func(path string) bool { return !gate.Exception{Paths: c.paths}.Holds(path) }
 	return slices.Contains(c.exempt, request.Tool) ||
 		len(effects.Writes) > 0 && !effects.Access().Has(tool.Shell) && !slices.ContainsFunc(effects.Writes, outside)
 }

@@ -30,7 +30,12 @@ func (h *workflowHost) hear(ctx context.Context, hearing workflow.Hearing) workf
 	case !h.Gate.Permits(needed):
 		return workflow.Outcome{Code: event.FailedDenied, Message: fmt.Sprintf("the %s mode changes nothing, so it delivers nothing", h.Gate.Mode())}
 	case !h.Gate.Access().Has(tool.Write):
-		return workflow.Outcome{Code: event.FailedDenied, Message: "a delivery edits files and runs commands; add --allow-write --allow-shell"}
+		const flags = "--allow-write --allow-shell"
+		outcome := workflow.Outcome{Code: event.FailedDenied, Message: "a delivery edits files and runs commands; add " + flags}
+		if !h.Options.Interactive {
+			outcome.Denial = &event.Denial{Flag: flags, Obstacle: outcome.Message, Write: true}
+		}
+		return outcome
 	}
 	judge, err := h.judge()
 	if err != nil {

@@ -131,9 +131,7 @@ type vigil struct {
 
 // lingers reports whether a call says that it will leave a process running.
 func lingers(request gate.Request) bool {
-	others := strings.NewReplacer("&&", "", ">&", "", "<&", "", "&>", "", "|&", "")
-	return request.Effects.Command != "" &&
-		(gjson.GetBytes(request.Arguments, "background").Bool() || strings.Contains(others.Replace(request.Effects.Command), "&"))
+	return request.Script.Detaches || request.Effects.Command != "" && gjson.GetBytes(request.Arguments, "background").Bool()
 }
 
 // beginVigil is called before the job starts, so that it misses no write.

@@ -70,7 +70,11 @@ func (r commandRunner) Start(ctx context.Context, spec proc.Spec) (proc.Process,
 	if !r.gate.Confined() || r.judged && !r.agent.Options.Guest && !r.agent.Sandboxed() {
 		return r.agent.sandbox.Outside(r.agent.unconfined).Start(ctx, spec)
 	}
-	return r.agent.sandbox.Runner(r.gate.Access().Has(tool.Write)).Start(ctx, spec)
+	var excepted []string
+	for _, path := range r.gate.Excepted() {
+		excepted = append(excepted, r.agent.Workspace.Abs(path))
+	}
+	return r.agent.sandbox.Runner(r.gate.Access().Has(tool.Write), excepted...).Start(ctx, spec)
 }
 
 // shellRunner returns the runner for a shell whose commands g judges.
@@ -85,7 +89,7 @@ func (a *Agent) approveHost(ctx context.Context, host sandbox.Host) error {
 	}
 	err := a.Dispatcher.Authorize(ctx, gate.Request{Tool: "network", Effects: tool.Effects{Hosts: []string{host.Name}}, Private: host.Private})
 	if denial, denied := errors.AsType[*dispatch.Denial](err); denied {
-		return sandbox.Refusal{Reason: denial.Reason, Flag: denial.Flag}
+		return sandbox.Refusal{Reason: denial.Reason, Denial: denial.Denial}
 	}
 	return err
 }

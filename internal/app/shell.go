@@ -14,10 +14,14 @@ import (
 func (a *Agent) addCommandTools() {
 	outside := proc.NewLocal(a.envWithoutModelKeys())
 	a.onClose(outside.Close)
-	a.Shell = shell.New(shell.Options{
+	options := shell.Options{
 		Runner: a.shellRunner(a.Gate), Outside: a.lending(outside), Reconsider: a.reconsider,
 		Env: a.Host.Env, Root: a.Root(), Outputs: a.Session.Outputs, Masker: a.Masker,
-	})
+	}
+	if a.child == nil || a.child.dir == "" {
+		options.Job = a.Keeper.Job
+	}
+	a.Shell = shell.New(options)
 	a.onClose(a.Shell.Close)
 	a.Tools.Add(a.Shell.Tools()...)
 	a.Tools.Add(tool.InFamily("git", vcs.Tools(a.Workspace, a.Local, a.Shell))...)

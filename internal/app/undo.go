@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"belay/internal/agent"
 	"belay/internal/checkpoint"
@@ -38,7 +39,12 @@ func (a *Agent) wireUndo() error {
 				a.Keeper.Prepare()
 			}
 		},
-		Ended: func(context.Context, event.TurnEnded) { a.endUndoTurn() },
+		Ended: func(context.Context, event.TurnEnded) {
+			if !a.Options.Interactive { // no turn follows, and a job's last writes belong to this one
+				_ = a.Shell.Close()
+			}
+			a.endUndoTurn()
+		},
 	})
 	return nil
 }
@@ -47,6 +53,38 @@ func (a *Agent) endUndoTurn() {
 	if err := a.Keeper.EndTurn(); err != nil {
 		a.Session.Emit(event.Warnf("undo may miss part of this turn: %v", err))
 	}
+}
+
+// wireMending tells a resumed model what the call that was killed had changed.
+func (a *Agent) wireMending() error {
+	call, action := a.Dispatcher.Unfinished()
+	if action == "" {
+		return nil
+	}
+	var once sync.Once
+	a.on(agent.Hooks{Started: func(ctx context.Context, _ int64, _ event.UserMessage) {
+		once.Do(func() { a.mend(ctx, call.Tool, action) })
+	}})
+	return nil
+}
+
+func (a *Agent) mend(ctx context.Context, name, action string) {
+	const mostNamed = 50
+	done, err := a.Keeper.Mend(ctx, action, a.Gate.Access().Has(tool.Write) || a.Gate.Excepted() != nil)
+	if err != nil {
+		a.Session.Emit(event.Warnf("the interrupted %s call may have left its work half done: %v", name, err))
+	}
+	if done.Changed == nil {
+		return
+	}
+	text := fmt.Sprintf("The interrupted %s call had changed %s.", name, printable.Some(done.Changed, mostNamed))
+	if done.TakenBack {
+		text += " That was only a part of it, so it has been taken back: none of the call is applied."
+	} else if done.Unchanged != nil {
+		text += " It had not reached " + printable.Some(done.Unchanged, mostNamed) + "."
+	}
+	a.Session.Emit(event.Notef("%s", text))
+	a.Tell(event.Context{Source: "interrupted", Text: text})
 }
 
 // An UndoRequest is a request for the files, and perhaps for the conversation too.

@@ -2,12 +2,10 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 
-	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/mcp"
 	"belay/internal/tool"
@@ -72,13 +70,4 @@ func (h *workflowHost) equip(ctx context.Context, c *child, a workflow.Assignmen
 		c.added = append(c.added, t.Name)
 	}
 	return nil
-}
-
-// unequipped is the outcome of a step whose extensions could not be loaded.
-func unequipped(err error) workflow.Outcome {
-	outcome := workflow.Unstarted(err)
-	if _, denied := errors.AsType[*dispatch.Denial](err); denied {
-		outcome.Code = event.FailedDenied
-	}
-	return outcome
 }

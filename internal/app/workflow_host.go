@@ -58,7 +58,7 @@ func (h *workflowHost) workAsChild(ctx context.Context, a workflow.Assignment, c
 	}
 	defer c.release()
 	if err := h.equip(ctx, c, a); err != nil {
-		return unequipped(err)
+		return workflow.Unstarted(err)
 	}
 	own := c.agent.Session
 	if err := a.Started(own.ID, func(text string) { c.agent.Steer(event.UserMessage{Text: text}) }); err != nil {

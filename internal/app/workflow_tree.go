@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/gate"
 	"belay/internal/session"
@@ -105,8 +104,8 @@ func (h *workflowHost) Merge(ctx context.Context, hold string) (files []string, 
 	if errors.Is(err, worktree.ErrNotFound) {
 		return nil, fmt.Errorf("%w: %w", workflow.ErrLost, err)
 	}
-	if _, denied := errors.AsType[*dispatch.Denial](err); denied {
-		return nil, fmt.Errorf("%w: %w", workflow.ErrDenied, err)
+	if err != nil && done == nil && files != nil {
+		err = fmt.Errorf("it was not merged: %w", err)
 	}
 	return files, err
 }

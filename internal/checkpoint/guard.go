@@ -24,6 +24,7 @@ func (k *Keeper) Guard(ctx context.Context, writes []string, command bool) (done
 	}
 	defer k.mu.Unlock()
 	a := &action{command: command}
+	a.name, _ = ctx.Value(actionName{}).(string)
 	if err := k.begin(ctx, a, writes); err != nil {
 		return nil, err
 	}
@@ -34,10 +35,38 @@ func (k *Keeper) Guard(ctx context.Context, writes []string, command bool) (done
 	}, nil
 }
 
-// An action is one guarded edit or command.
+// Job counts what changes from now on as a command's, until ended is called or
+// the turn ends. After that the user is the likelier one to have changed it.
+func (k *Keeper) Job(ctx context.Context) (ended func(), err error) {
+	if err := k.lockTree(ctx); err != nil {
+		return nil, err
+	}
+	defer k.mu.Unlock()
+	a := &action{command: true, job: true}
+	if err := k.begin(ctx, a, nil); err != nil {
+		return nil, err
+	}
+	return func() {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.endJob(a)
+	}, nil
+}
+
+func (k *Keeper) endJob(a *action) {
+	if !a.job || !slices.Contains(a.turn.actions, a) {
+		return
+	}
+	if _, err := k.finish(context.Background(), a); err != nil {
+		k.opts.Sink(event.Warnf("undo may miss what a background job changed: %v", err))
+	}
+}
+
+// An action is one guarded edit, command or job.
 type action struct {
-	turn    *openTurn
-	command bool
+	turn         *openTurn
+	name         string
+	command, job bool
 	// paths are the named ones, each missing folder before its content.
 	paths []storedPath
 	// from is how many changes the turn had when the action began.
@@ -72,7 +101,7 @@ func (k *Keeper) begin(ctx context.Context, a *action, writes []string) (err err
 // announce makes an action one of the open turn's, once a kill would leave enough to undo it.
 func (k *Keeper) announce(ctx context.Context, a *action, intents []change) error {
 	t, commands := k.open, k.open.commands
-	var records []record
+	records := []record{{Action: &a.name}}
 	for i := range intents {
 		records = append(records, record{Intent: &intents[i]})
 	}

@@ -30,6 +30,8 @@ const (
 // A record is one line of a turn's journal. One of its fields is set.
 type record struct {
 	Start *start `json:"start,omitempty"`
+	// Action opens the records that announce one, with the name that [Naming] gave it.
+	Action *string `json:"action,omitempty"`
 	// Intent comes before an edit, with the state that it will replace.
 	Intent *change `json:"intent,omitempty"`
 	// Change is the turn's own. Outside is anyone else's, and only keeps the manifest current.

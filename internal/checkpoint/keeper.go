@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"belay/internal/config"
@@ -152,6 +153,9 @@ func (k *Keeper) endTurn() (err error) {
 	t, ctx := k.open, context.Background()
 	if t == nil {
 		return nil
+	}
+	for _, a := range slices.Clone(t.actions) {
+		k.endJob(a)
 	}
 	if t.hasBaseline() {
 		if err = k.endCommands(ctx); t.commands == 0 {

@@ -116,3 +116,38 @@ func TestAKilledPruneLeavesAWorkingStore(t *testing.T) {
 		b.expect(before, b.undo(Request{}))
 	}
 }
+
+func TestAnEditThatStoppedHalfwayIsTakenBackUnlessTheUserWentOn(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		killed, since string
+		mayWrite      bool
+		want          string
+	}{
+		{"echo new >a; mkdir d; echo >d/b", "", true, "{[a d/b] [c] true}"},
+		{"echo new >a; mkdir d; echo >d/b", "echo mine >a", true, "{[a d/b] [c] false}"},
+		{"echo new >a; mkdir d; echo >d/b", "", false, "{[a d/b] [c] false}"},
+		{"echo new >a; mkdir d; echo >d/b; rm c", "", true, "{[a c d/b] [] false}"},
+	} {
+		b := newBench(t, config.Undo{})
+		b.sh("echo first | tee a >c")
+		k := b.keeper()
+		b.act(k, "echo second >a", "a")
+		want := b.picture()
+		_, err := k.Guard(Naming(t.Context(), "patch"), []string{"a", "c", "d/b"}, false)
+		b.sh(c.killed)
+		b.must(errors.Join(err, k.Close(), os.WriteFile(k.store.turnFile(1, lockExt), nil, 0o600))) // as a kill leaves it
+		k = b.keeper()
+		_, err = k.List(t.Context())
+		b.sh(c.since)
+		found := b.picture()
+		done, mendErr := k.Mend(t.Context(), "patch", c.mayWrite)
+		if b.must(errors.Join(err, mendErr)); fmt.Sprint(done) != c.want {
+			t.Errorf("%+v: got %v", c, done)
+		}
+		if !done.TakenBack {
+			want = found
+		}
+		b.expect(want, Report{})
+	}
+}

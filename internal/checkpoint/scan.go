@@ -3,9 +3,13 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
+	"belay/internal/disk"
+	"belay/internal/git"
 	"belay/internal/workspace"
 )
 
@@ -20,6 +24,10 @@ type scan struct {
 	changes []change
 	// small remembers which ignored folders were found small enough to cover.
 	small map[string]bool
+	// tracked has the paths in git's index, in order, for each repository that was asked.
+	tracked map[git.Repo][]string
+	// repos has the repository around each ignored path that was asked about.
+	repos map[string]git.Repo
 }
 
 // A visit is a folder still to list or a file still to secure.
@@ -41,7 +49,7 @@ type visit struct {
 // tree too large to cover loses its deepest parts. After an error the changes
 // are still true, and the next refresh takes up the rest.
 func (t *tree) scan(ctx context.Context, paths []string) ([]change, error) {
-	s := &scan{tree: t, started: time.Now(), first: t.entries == 0, small: map[string]bool{}}
+	s := &scan{tree: t, started: time.Now(), first: t.entries == 0, small: map[string]bool{}, tracked: map[git.Repo][]string{}, repos: map[string]git.Repo{}}
 	for _, p := range paths {
 		if parent, name := t.slot(p); parent != nil {
 			if e, err := lstat(t.roots.abs(p)); err == nil {
@@ -112,12 +120,12 @@ func (s *scan) gapOf(parent *node, v *visit) gap {
 	case e.kind == file && e.size > s.store.limits.fileBytes:
 		return tooLarge
 	case e.kind == file && e.size > maxIgnoredBytes && ignoredFrom(parent, v) != "":
-		return largeIgnored
+		return s.unlessTracked(ignoredFrom(parent, v), v)
 	case v.node.state.hasContent() || e.kind != folder && parent.ignoredFrom == "":
 		return covered
 	}
 	if dir := ignoredFrom(parent, v); dir != "" && !s.isSmall(dir) {
-		return largeIgnored
+		return s.unlessTracked(dir, v)
 	}
 	return covered
 }
@@ -137,6 +145,32 @@ func (s *scan) isSmall(dir string) bool {
 		s.small[dir] = small
 	}
 	return small
+}
+
+// unlessTracked leaves out what lies at or in a large ignored path, but for the
+// files that git tracks all the same and the folders that lead to them.
+func (s *scan) unlessTracked(ignored string, v *visit) gap {
+	repo, known := s.repos[ignored]
+	if !known {
+		repo, _ = git.Discover(filepath.Dir(s.roots.abs(ignored))) // outside one, nothing is tracked
+		s.repos[ignored] = repo
+	}
+	paths, known := s.tracked[repo]
+	if !known && repo.Root != "" {
+		index, _ := repo.ReadIndex() // nor without an index
+		for e := range index.Entries {
+			paths = append(paths, string(e.Path))
+		}
+		s.tracked[repo] = paths
+	}
+	name, _ := disk.Within(repo.Root, s.roots.abs(v.path))
+	if v.entry.kind == folder {
+		name += "/"
+	}
+	if i, found := slices.BinarySearch(paths, name); found || v.entry.kind == folder && i < len(paths) && strings.HasPrefix(paths[i], name) {
+		return covered
+	}
+	return largeIgnored
 }
 
 // list reads a folder. The watch comes first, so that nothing falls between them.

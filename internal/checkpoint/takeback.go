@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -71,14 +72,8 @@ func (k *Keeper) TakeBack(ctx context.Context, since Moment, files []string, asi
 			wanted[dir] = true
 		}
 	}
-	turn := &pastTurn{}
-	turn.Roots = k.opts.Roots
-	var changes []*pastChange
-	for path := range wanted {
-		if c, changed := net[path]; changed {
-			changes = append(changes, &pastChange{change: c, turn: turn})
-		}
-	}
+	maps.DeleteFunc(net, func(path string, _ change) bool { return !wanted[path] })
+	changes := k.asPast(net)
 	done, err := k.Guard(ctx, nil, true)
 	if err != nil {
 		return nil, err
@@ -99,6 +94,16 @@ func (k *Keeper) TakeBack(ctx context.Context, since Moment, files []string, asi
 	k.mu.Unlock()
 	_, unrecorded := done()
 	return stuck, errors.Join(err, unrecorded)
+}
+
+// asPast gives changes the form from which a plan is made.
+func (k *Keeper) asPast(net map[string]change) (changes []*pastChange) {
+	turn := &pastTurn{}
+	turn.Roots = k.opts.Roots
+	for _, c := range net {
+		changes = append(changes, &pastChange{change: c, turn: turn})
+	}
+	return changes
 }
 
 // setAside copies below dir each file that the plan would replace.

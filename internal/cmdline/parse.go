@@ -93,7 +93,7 @@ func isFolder(dir string) bool {
 
 func (r *reader) stmt(stmt *syntax.Stmt, at *scope) {
 	if stmt.Background {
-		at = at.fork()
+		at, r.script.Detaches = at.fork(), true
 	}
 	for _, redirect := range stmt.Redirs {
 		r.redirect(redirect, at)

@@ -20,6 +20,8 @@ type Script struct {
 	Redirects []Redirect
 	// Recursive is set for a function that starts copies of itself.
 	Recursive bool
+	// Detaches is set when it starts a command with &.
+	Detaches bool
 	// Plain holds the arguments of each command when the text is nothing but
 	// literal commands in a list, with no redirect other than 2>&1.
 	Plain [][]string

@@ -16,4 +16,6 @@ type Sandbox struct {
 	Sockets []string `json:"sockets,omitempty" trust:"required" merge:"append"`
 	// Env names the variables that commands get although they look like credentials.
 	Env []string `json:"env,omitempty" trust:"required" merge:"append"`
+	// MaxCacheMB is the size at which a project's build caches start afresh.
+	MaxCacheMB int `json:"maxCacheMb,omitempty" trust:"required"`
 }

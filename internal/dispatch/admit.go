@@ -99,7 +99,11 @@ func (d *Dispatcher) enforce(ctx context.Context, callID string, request gate.Re
 	case gate.Ask:
 		return d.approve(ctx, callID, request, decision, preview)
 	}
-	return &Denial{decision.Reason, event.Denial{Flag: decision.Flag}}
+	denial := &Denial{decision.Reason, event.Denial{Flag: decision.Flag}}
+	if decision.Obstructs {
+		denial.Obstacle, denial.Write = decision.Reason, request.Effects.Access().Has(tool.Write)
+	}
+	return denial
 }
 
 func (d *Dispatcher) approve(ctx context.Context, callID string, request gate.Request, decision gate.Decision, preview func() string) error {

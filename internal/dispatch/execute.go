@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"time"
 
+	"belay/internal/checkpoint"
 	"belay/internal/event"
+	"belay/internal/session"
 	"belay/internal/tool"
 )
 
@@ -59,12 +61,13 @@ func (d *Dispatcher) run(ctx context.Context, c admitted, limit int) (result too
 	if ctx.Err() != nil {
 		return result, nil, fmt.Errorf("interrupted before it started: %w", context.Cause(ctx))
 	}
-	if _, err := d.Session.Record(event.ToolStarted{CallID: c.ID, Tool: c.request.Tool, Summary: c.action.Summary}); err != nil {
+	seq, err := d.Session.Record(event.ToolStarted{CallID: c.ID, Tool: c.request.Tool, Summary: c.action.Summary})
+	if err != nil {
 		return result, nil, err
 	}
 	if effects := c.request.Effects; effects.Access()&(tool.Write|tool.Shell) != 0 {
 		// Only named files can be secured one by one; anything else may change any file.
-		done, err := d.Checkpoints.Guard(ctx, effects.Writes, len(effects.Writes) == 0 || effects.Access().Has(tool.Shell))
+		done, err := d.Checkpoints.Guard(checkpoint.Naming(ctx, d.actionName(seq)), effects.Writes, len(effects.Writes) == 0 || effects.Access().Has(tool.Shell))
 		if err != nil {
 			return result, nil, fmt.Errorf("not run, because it could not be undone: %w", err)
 		}
@@ -82,6 +85,19 @@ func (d *Dispatcher) run(ctx context.Context, c admitted, limit int) (result too
 		return err
 	})
 	return result, nil, err
+}
+
+func (d *Dispatcher) actionName(started int64) string { return fmt.Sprint(d.Session.ID, "#", started) }
+
+// Unfinished returns the call in the midst of which the session's log ends, if
+// it does, and the name under which its changes were guarded.
+func (d *Dispatcher) Unfinished() (call event.ToolStarted, action string) {
+	call, started := session.Latest[event.ToolStarted](d.Session)
+	_, ended := session.Latest[event.ToolResult](d.Session)
+	if _, spoken := session.Latest[event.UserMessage](d.Session); started <= max(ended, spoken) {
+		return call, ""
+	}
+	return call, d.actionName(started)
 }
 
 // liveOutput shows what a running call writes.

@@ -55,7 +55,7 @@ type ChildEnded struct {
 	// TurnEnded has the answer as the parent is given it: a long one is cut, and stored.
 	TurnEnded
 	Changed []string `json:"changed,omitempty"`
-	// Denial is set when the child ended for want of a flag.
+	// Denial is set when the child ended on one.
 	Denial *Denial `json:"denial,omitempty"`
 }
 
@@ -66,6 +66,6 @@ func (ChildEnded) Kind() Kind    { return "child_ended" }
 func (c ChildStarted) masked(mask Masker) Body { c.Label = mask(c.Label); return c }
 
 func (c ChildEnded) masked(mask Masker) Body {
-	c.TurnEnded = c.TurnEnded.masked(mask).(TurnEnded)
+	c.TurnEnded, c.Denial = c.TurnEnded.masked(mask).(TurnEnded), c.Denial.masked(mask)
 	return c
 }

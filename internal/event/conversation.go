@@ -122,6 +122,21 @@ type ToolResult struct {
 type Denial struct {
 	// Flag is the command-line flag that the run lacked, if one would do.
 	Flag string `json:"flag,omitempty"`
+	// Obstacle is the reason, if it leaves undone the work of a run that nobody
+	// attends. A denial that only keeps an agent to its job, as plan mode's, has none.
+	Obstacle string `json:"obstacle,omitempty"`
+	// Write is set when the obstacle was to a change of files.
+	Write bool `json:"write,omitempty"`
+}
+
+// Obstructs reports whether d is a denial with an obstacle.
+func (d *Denial) Obstructs() bool { return d != nil && d.Obstacle != "" }
+
+func (d *Denial) masked(mask Masker) *Denial {
+	if d == nil {
+		return nil
+	}
+	return &Denial{Flag: mask(d.Flag), Obstacle: mask(d.Obstacle), Write: d.Write}
 }
 
 // A FileSpan is a range of bytes of a file, and their SHA-256 in hex.
@@ -142,7 +157,11 @@ func (ToolResult) Kind() Kind  { return "tool_result" }
 func (m UserMessage) masked(mask Masker) Body { m.Text = mask(m.Text); return m }
 func (c Context) masked(mask Masker) Body     { c.Text = mask(c.Text); return c }
 func (t ToolStarted) masked(mask Masker) Body { t.Summary = mask(t.Summary); return t }
-func (t ToolResult) masked(mask Masker) Body  { t.Text, t.Diff = mask(t.Text), mask(t.Diff); return t }
+
+func (t ToolResult) masked(mask Masker) Body {
+	t.Text, t.Diff, t.Denial = mask(t.Text), mask(t.Diff), t.Denial.masked(mask)
+	return t
+}
 
 func (r Reply) masked(mask Masker) Body {
 	changed := false

@@ -82,7 +82,7 @@ func (j *judge) spelledOut(c cmdline.Call, last int) bool {
 
 func (j *judge) hazard(c cmdline.Call, subject string, h hazard) {
 	if !j.ceiling.Has(tool.Write) {
-		j.deny("%s %s, and nothing may be changed here.", subject, h.reason)
+		j.bound("%s %s, and nothing may be changed here.", subject, h.reason)
 	} else if !j.spelledOut(c, h.last) {
 		j.askOr("", commandRule(c, h.last), subject+" "+h.reason+".")
 	}

@@ -49,6 +49,9 @@ type Finding struct {
 	Flags []string
 	// Rules would lift an [Ask] for good. Without any, "always" is not on offer.
 	Rules []string
+	// Bounds is set on a [Deny] that marks the edge of the agent's job, so that
+	// to stop there and report is the job done.
+	Bounds bool
 	// Vouches lifts, for this call, the questions that an allow rule would.
 	Vouches bool
 	// Arguments are to replace the call's.
@@ -65,6 +68,8 @@ type Decision struct {
 	Reason string
 	// Flag is what a headless run lacked, such as --allow-write or --allow 'RULE'.
 	Flag string
+	// Obstructs is set on a headless run's denial, unless it only [Finding.Bounds].
+	Obstructs bool
 	// Rules are the narrow rules that "always" would grant.
 	Rules []string
 	// Outside is set for a command that runs outside the sandbox.
@@ -90,6 +95,7 @@ func decide(findings []Finding, interactive bool) Decision {
 			byFlags, byRules = byFlags && len(f.Flags) > 0, byRules && len(f.Rules) > 0
 		}
 	}
+	d.Obstructs = !interactive && !slices.ContainsFunc(findings, func(f Finding) bool { return f.Bounds })
 	const mostReasons = 5
 	d.Reason = strings.Join(reasons[:min(len(reasons), mostReasons)], " ")
 	if !byRules || !interactive {

@@ -77,7 +77,7 @@ func (j *judge) redirect(redirect cmdline.Redirect) {
 	}
 	for _, t := range j.changed(redirect.File, redirect.Dir) {
 		switch subject := "Writing " + t.path; {
-		case j.isScratch(redirect.File, t):
+		case j.isScratch(redirect.File, t), t.inside && j.excepted.Holds(t.path):
 		case !t.inside:
 			j.deny("%s is outside the workspace, where nothing may be written. Use the workspace or $TMPDIR; the user can add a folder with --add-dir.", t.path)
 		case j.needWritable(subject):

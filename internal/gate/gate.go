@@ -118,7 +118,7 @@ func (g *Gate) Decide(ctx context.Context, request Request) Decision {
 		return Decision{Verdict: Deny, Reason: e.Reason}
 	}
 	g.reload()
-	j := &judge{policy: g.policy(), request: request}
+	j := &judge{policy: g.policy(), request: request, excepted: Exception{Paths: g.Excepted()}}
 	j.examine(ctx)
 	for _, check := range slices.Concat(g.checks, j.checks) {
 		findings, err := run(ctx, check, j.request)

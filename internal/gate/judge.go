@@ -19,6 +19,8 @@ type judge struct {
 	request  Request
 	findings []Finding
 	outside  bool
+	// excepted has what a command may write in spite of the ceiling.
+	excepted Exception
 }
 
 func (j *judge) examine(ctx context.Context) {
@@ -59,9 +61,9 @@ func (j *judge) examine(ctx context.Context) {
 func (j *judge) withinBounds(access tool.Access) bool {
 	switch beyond := access &^ j.ceiling; {
 	case beyond != 0 && j.limiter != "" && !j.limiter.ceiling().Has(beyond):
-		j.deny("The %s mode has no %s access. Describe what you would do instead.", j.limiter, beyond)
+		j.bound("The %s mode has no %s access. Describe what you would do instead.", j.limiter, beyond)
 	case beyond != 0:
-		j.deny("This agent has no %s access. Report what you would do instead.", beyond)
+		j.bound("This agent has no %s access. Report what you would do instead.", beyond)
 	case access&j.named(Deny) != 0:
 		j.deny("The user has denied %s access. Do not look for another way to it.", access&j.named(Deny))
 	case access&j.named(Ask) != 0:
@@ -75,6 +77,11 @@ func (j *judge) withinBounds(access tool.Access) bool {
 
 func (j *judge) deny(format string, args ...any) {
 	j.findings = append(j.findings, Finding{Verdict: Deny, Reason: fmt.Sprintf(format, args...)})
+}
+
+// bound adds a denial that only [Finding.Bounds].
+func (j *judge) bound(format string, args ...any) {
+	j.findings = append(j.findings, Finding{Verdict: Deny, Bounds: true, Reason: fmt.Sprintf(format, args...)})
 }
 
 // ask adds a question that no flag or rule answers.
@@ -139,7 +146,7 @@ func (j *judge) reach(host string) {
 
 func (j *judge) read(path string) {
 	if secret.IsFile(path) {
-		j.deny("%s %v.", path, workspace.ErrSecret)
+		j.bound("%s %v.", path, workspace.ErrSecret)
 	}
 	j.restrict("read", "Reading "+path, func(r rule) bool { return r.coversPath(path) })
 }
@@ -177,7 +184,7 @@ func (j *judge) needSandbox() {
 	switch {
 	case j.sandboxed():
 	case !j.ceiling.Has(tool.Write):
-		j.deny("Commands need a read-only workspace here, and there is no sandbox to hold that. Use the tools that read.")
+		j.bound("Commands need a read-only workspace here, and there is no sandbox to hold that. Use the tools that read.")
 	case j.confined():
 		j.askOr("--sandbox off", "", "No sandbox works here (see belay doctor), so the command would run with all of the user's rights.")
 	}

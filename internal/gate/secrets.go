@@ -50,7 +50,7 @@ func (j *judge) secretShown(word cmdline.Word, dir string, unmasked bool) {
 			continue
 		}
 		if _, err := os.Stat(t.written); err == nil {
-			j.deny("%s %v.", word.Text, workspace.ErrSecret)
+			j.bound("%s %v.", word.Text, workspace.ErrSecret)
 		}
 	}
 }

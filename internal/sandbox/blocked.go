@@ -30,11 +30,11 @@ type Block struct {
 // Restored returns what the guard took back, in sentences. Call it after Wait.
 func (p *Process) Restored() []string { return p.restored }
 
-// Denial names the flag for want of which the command was refused a host, if it was.
+// Denial is the obstacle that the command met in reaching a host, if it met one.
 func (p *Process) Denial() *event.Denial {
 	for _, refusal := range p.sandbox.proxy.refusedSince(p.refusals) {
-		if refusal.Flag != "" {
-			return &event.Denial{Flag: refusal.Flag}
+		if refusal.Obstructs() {
+			return &refusal.Denial
 		}
 	}
 	return nil
@@ -108,6 +108,13 @@ func (p *Process) blockedPath(line string) Block {
 }
 
 func (p *Process) blockedWrite(path string, r rule) Block {
+	if own := p.view.exceptions(); len(own) > 0 && slices.Contains(p.sandbox.guard.roots, r.Path) {
+		for i := range own {
+			own[i], _ = disk.Within(p.sandbox.options.Roots[0], own[i])
+		}
+		return Block{Decided: true, Reason: "This step's commands can write only " + strings.Join(own, ", ") +
+			" and $TMPDIR. Make a missing path with write_file first. A lone file can be rewritten, but not replaced, moved or removed."}
+	}
 	if _, protected := p.view.identities[r.Path]; protected {
 		return Block{Reason: "The sandbox keeps " + r.Path + " read-only, since it could run or grant something outside."}
 	}

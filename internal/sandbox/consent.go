@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"belay/internal/event"
 )
 
 // A Host is what a command wants to reach.
@@ -17,8 +19,11 @@ type Host struct {
 	Private bool
 }
 
-// A Refusal is an error of [Options.Approve] that a flag of belay run would lift.
-type Refusal struct{ Reason, Flag string }
+// A Refusal is an error of [Options.Approve] that the gate gave.
+type Refusal struct {
+	Reason string
+	event.Denial
+}
 
 func (r Refusal) Error() string { return r.Reason }
 

@@ -33,8 +33,8 @@ type helper struct {
 	env       proc.Env
 	caches    []rule
 	proxyPort int
-	views     map[bool]*view // by readOnly
-	opened    sync.Map       // the host's ports that have a listener inside
+	views     map[scope]*view
+	opened    sync.Map // the host's ports that have a listener inside
 }
 
 func startHelper(backend Backend, options Options, proxy *proxy) (*helper, error) {
@@ -53,7 +53,7 @@ func startHelper(backend Backend, options Options, proxy *proxy) (*helper, error
 		_, _ = process.Wait() // Its status says nothing that the link does not.
 		ended()
 	}()
-	h := &helper{backend: backend, link: newLink(conn), alive: alive, views: map[bool]*view{}}
+	h := &helper{backend: backend, link: newLink(conn), alive: alive, views: map[scope]*view{}}
 	if err := h.setUp(options, proxy); err != nil {
 		h.close()
 		return nil, err
@@ -142,10 +142,10 @@ func (h *helper) build(v *view) error {
 		conn.Close()
 		return fmt.Errorf("confine: %w", err)
 	}
-	if old := h.views[v.readOnly]; old != nil {
+	if old := h.views[v.scope]; old != nil {
 		old.link.conn.Close()
 	}
-	v.link, h.views[v.readOnly] = newLink(conn), v
+	v.link, h.views[v.scope] = newLink(conn), v
 	return nil
 }
 

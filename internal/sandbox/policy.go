@@ -60,13 +60,24 @@ func (p policy) paths(a access) (paths []string) {
 	return paths
 }
 
+// A scope says how much of the workspace commands may write.
+type scope struct {
+	readOnly bool
+	// but has the paths that are writable all the same, in order, with a NUL between them.
+	but string
+}
+
+func (s scope) exceptions() []string {
+	return strings.FieldsFunc(s.but, func(r rune) bool { return r == 0 })
+}
+
 // A view is a policy in force.
 type view struct {
 	policy
-	backend  Backend
-	readOnly bool
-	layout   layout
-	// identities are those of the hidden, protected and connected paths when it was built.
+	scope
+	backend Backend
+	layout  layout
+	// identities are those of the hidden, protected, connected and excepted paths when it was built.
 	identities map[string]identity
 	link       *link
 }
@@ -100,9 +111,9 @@ func (l layout) at(path string) rule {
 }
 
 // plan works out the policy as things stand.
-func (s *Sandbox) plan(h *helper, workspaceReadOnly bool) *view {
+func (s *Sandbox) plan(h *helper, scope scope) *view {
 	l := layout{}
-	v := &view{backend: h.backend, readOnly: workspaceReadOnly, layout: l, identities: map[string]identity{}}
+	v := &view{backend: h.backend, scope: scope, layout: l, identities: map[string]identity{}}
 	v.Env, v.Ports, v.ProxyPort = h.env, s.grants.Ports, h.proxyPort
 	for _, cache := range h.caches {
 		l[cache.Path] = cache
@@ -111,14 +122,21 @@ func (s *Sandbox) plan(h *helper, workspaceReadOnly bool) *view {
 	granted := existing(s.resolve(s.grants.Write))
 	protected := slices.Concat(s.guard.mountable(granted), s.locked)
 	sockets := s.resolve(s.grants.Sockets)
-	for _, path := range slices.Concat(secrets, protected, sockets) {
+	for _, path := range slices.Concat(secrets, protected, sockets, scope.exceptions()) {
 		v.identities[path] = identityOf(path)
 	}
 	l.set(hidden, existing(secrets)...)
 	skills := []string{filepath.Join(s.options.Home, "skills"), "~/.claude/skills"} // They bring scripts.
 	l.set(readOnly, existing(s.resolve(append(skills, s.grants.Read...)))...)
-	if workspaceReadOnly {
+	if scope.readOnly {
 		l.set(readOnly, s.guard.roots...)
+		for _, path := range existing(scope.exceptions()) {
+			// An exception opens nothing that a writable workspace would keep closed.
+			if r := l.at(path); r.Access == readOnly && slices.Contains(s.guard.roots, r.Path) && disk.Canonical(path) == path &&
+				!slices.ContainsFunc(protected, func(dir string) bool { return within(path, dir) }) {
+				l.set(writable, path)
+			}
+		}
 	} else {
 		l.set(writable, s.guard.roots...)
 	}

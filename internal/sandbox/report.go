@@ -20,7 +20,7 @@ func (s *Sandbox) Report() ([]Protection, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	v := s.plan(s.helper, false)
+	v := s.plan(s.helper, scope{})
 	rows := []Protection{
 		{Name: "writes", Detail: strings.Join(slices.Concat(s.guard.roots, s.resolve(s.grants.Write)), ", ") + ", a private temp folder and build caches"},
 		{Name: "hidden", Detail: strings.Join(v.paths(hidden), ", ")},

@@ -14,6 +14,7 @@ import (
 	"net/netip"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"belay/internal/config"
@@ -31,6 +32,9 @@ const (
 	Landlock   Backend = "landlock"
 	Seatbelt   Backend = "seatbelt"
 )
+
+// mostViews bounds the threads that a fan-out's steps, each with paths of its own, leave behind.
+const mostViews = 32
 
 // ErrUnavailable is the error of a system that has no sandbox to offer.
 var ErrUnavailable = errors.New("no sandbox is to be had")
@@ -98,8 +102,9 @@ func (s *Sandbox) setUp() error {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	s.options.Store = disk.Canonical(s.options.Store)
-	s.release = holdStore(s.options.Store)
+	s.release = holdStore(s.options)
 	go pruneStores(s.options.Stores)
+	go measureCaches(s.options.Store)
 	s.guard = newGuard(s.options)
 	candidates := backends()
 	if forced := s.options.Backend; forced != "" && forced != "auto" {
@@ -126,7 +131,7 @@ func (s *Sandbox) open(backend Backend) error {
 		return err
 	}
 	s.guard.enforcedBy(backend)
-	if _, err := s.view(h, false); err != nil {
+	if _, err := s.view(h, scope{}); err != nil {
 		h.close()
 		return err
 	}
@@ -137,13 +142,15 @@ func (s *Sandbox) open(backend Backend) error {
 	return nil
 }
 
-// Runner returns a runner whose commands can write to the workspace, or only
-// read it. Its processes are of type [*Process].
-func (s *Sandbox) Runner(writable bool) proc.Runner { return runner{s, writable} }
+// Runner returns a runner whose commands can write to the workspace, or else only
+// to those of the absolute paths in it that exist. Its processes are of type [*Process].
+func (s *Sandbox) Runner(writable bool, but ...string) proc.Runner {
+	return runner{s, scope{!writable, strings.Join(slices.Sorted(slices.Values(but)), "\x00")}}
+}
 
 type runner struct {
-	sandbox  *Sandbox
-	writable bool
+	sandbox *Sandbox
+	scope   scope
 }
 
 func (r runner) Start(ctx context.Context, spec proc.Spec) (proc.Process, error) {
@@ -153,10 +160,10 @@ func (r runner) Start(ctx context.Context, spec proc.Spec) (proc.Process, error)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return r.sandbox.start(ctx, spec, !r.writable)
+	return r.sandbox.start(ctx, spec, r.scope)
 }
 
-func (s *Sandbox) start(ctx context.Context, spec proc.Spec, readOnly bool) (proc.Process, error) {
+func (s *Sandbox) start(ctx context.Context, spec proc.Spec, scope scope) (proc.Process, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -170,7 +177,7 @@ func (s *Sandbox) start(ctx context.Context, spec proc.Spec, readOnly bool) (pro
 	}
 	p := &Process{sandbox: s, spec: spec, restored: s.guard.begin(), refusals: s.proxy.begin()}
 	var err error
-	if p.view, err = s.view(s.helper, readOnly); err == nil {
+	if p.view, err = s.view(s.helper, scope); err == nil {
 		err = p.start(ctx)
 	}
 	if err != nil {
@@ -182,17 +189,20 @@ func (s *Sandbox) start(ctx context.Context, spec proc.Spec, readOnly bool) (pro
 
 // view returns the view for a policy. It builds another when a path that the
 // old one covers was replaced from outside, which takes the cover off.
-func (s *Sandbox) view(h *helper, readOnly bool) (*view, error) {
+func (s *Sandbox) view(h *helper, scope scope) (*view, error) {
 	if s.options.Locked != nil {
 		if locked := s.options.Locked(); !slices.Equal(locked, s.locked) {
 			s.locked = locked
 			h.retireViews()
 		}
 	}
-	if v := h.views[readOnly]; v != nil && v.isCurrent() {
+	if v := h.views[scope]; v != nil && v.isCurrent() {
 		return v, nil
 	}
-	v := s.plan(h, readOnly)
+	if len(h.views) >= mostViews {
+		h.retireViews()
+	}
+	v := s.plan(h, scope)
 	if err := h.build(v); err != nil {
 		return nil, err
 	}

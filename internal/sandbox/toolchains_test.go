@@ -91,7 +91,7 @@ func TestCachesOfAProjectLongLeftAloneArePruned(t *testing.T) {
 			r.write("stores/"+project+"/"+name, "x")
 		}
 	}
-	release := holdStore(r.path("stores/running"))
+	release := holdStore(Options{Store: r.path("stores/running")})
 	defer func() { r.must(release()) }()
 	r.user("chmod a-w stores/*/overlay/0; touch -d '31 days ago' stores/idle/use.lock stores/running/use.lock")
 	pruneStores(r.path("stores/*"))
@@ -99,6 +99,24 @@ func TestCachesOfAProjectLongLeftAloneArePruned(t *testing.T) {
 	r.contains(r.user("cd stores; echo $(find * -type f | sort)"), want)
 	r.holds("stores/idle/cache/a", "")
 	r.holds("stores/idle/overlay/0/b", "")
+}
+
+func TestCachesOverTheirLimitStartAfreshOnceNoSessionHasThem(t *testing.T) {
+	r := newRig(t, Landlock)
+	r.write("full/cache/a", strings.Repeat("x", 600<<10))
+	r.write("full/overlay/0/b", strings.Repeat("x", 600<<10))
+	r.write("full/set-aside/c", "x")
+	roomy := Options{Store: r.path("full")}
+	tight := roomy
+	tight.MaxCacheMB = 1
+	measureCaches(roomy.Store)
+	release := holdStore(roomy)
+	r.must(holdStore(tight)())
+	r.contains(r.user("echo $(find full -type f | sort)"), "full/cache/a full/overlay/0/b")
+	r.must(release())
+	r.must(holdStore(tight)())
+	pruneStores(roomy.Store)
+	r.contains(r.user("echo [$(find full -type f | sort)]"), "[full/set-aside/c full/use.lock]")
 }
 
 func TestNpmInstallAndTest(t *testing.T) {

@@ -75,7 +75,7 @@ type Aggregate struct {
 	Failures map[string][]event.StepFailure `json:"phaseFailures"`
 	// Changed names the files that this attempt changed in the workspace.
 	Changed []string `json:"changedFiles,omitempty"`
-	// Denial names a flag for want of which this attempt left the run unfinished.
+	// Denial is the obstacle at which this attempt left the run unfinished.
 	Denial *event.Denial `json:"-"`
 }
 

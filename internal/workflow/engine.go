@@ -83,7 +83,7 @@ type run struct {
 	usage   event.Usage
 	dropped int
 	changed []string
-	denial  *event.Denial // the last that a flag would lift
+	denial  *event.Denial // the last that was an obstacle
 	halt    error         // why nothing more is launched
 }
 

@@ -16,9 +16,6 @@ var ErrUnattended = errors.New("nobody can answer")
 // ErrLost is wrapped by the error of [Host.Merge] when somebody has removed the changes.
 var ErrLost = errors.New("the step's changes are gone, and a resume does it again")
 
-// ErrDenied is wrapped by the error of [Host.Merge] when the gate refuses the changes.
-var ErrDenied = errors.New("the merge is not allowed")
-
 // A Host does the work that the engine schedules. It is safe for concurrent use.
 type Host interface {
 	// Cast says who would do a step, or why nobody can: an unknown role, model,

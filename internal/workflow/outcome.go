@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"belay/internal/agent"
+	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/model"
 	"belay/internal/plainjson"
@@ -18,7 +19,15 @@ const GoOn = "Your work was interrupted, and what you may do can have changed. G
 const maxTail = 2000
 
 // Unstarted is the outcome of a step that could not be started.
-func Unstarted(err error) Outcome { return Outcome{Code: event.FailedSetup, Message: err.Error()} }
+func Unstarted(err error) Outcome { return failedBy(event.FailedSetup, err) }
+
+// failedBy is the outcome of an error, which has that code unless it is the gate's refusal.
+func failedBy(code event.FailureCode, err error) Outcome {
+	if denial, denied := errors.AsType[*dispatch.Denial](err); denied {
+		return Outcome{Code: event.FailedDenied, Message: err.Error(), Denial: &denial.Denial}
+	}
+	return Outcome{Code: code, Message: err.Error()}
+}
 
 // Outcome reads how the agent's turn ended, and with which error.
 func (a Assignment) Outcome(end event.ChildEnded, err error, transcript *session.Session) Outcome {

@@ -114,7 +114,7 @@ func (r *run) note(ctx context.Context, s *step, j job, outcome Outcome) {
 	if ctx.Err() != nil {
 		outcome.Code = event.FailedInterrupted
 	}
-	if outcome.Denial != nil && outcome.Denial.Flag != "" {
+	if outcome.Denial.Obstructs() {
 		r.denial = outcome.Denial
 	}
 	s.end.Result, s.end.Failure = nil, &event.StepFailure{
@@ -154,10 +154,8 @@ func (r *run) merge(ctx context.Context, s *step, hold string) Outcome {
 		return Outcome{Result: s.end.Result, Changed: s.end.Changed, Files: files}
 	case errors.Is(err, ErrLost):
 		return Unstarted(err)
-	case errors.Is(err, ErrDenied):
-		return Outcome{Code: event.FailedDenied, Message: err.Error()}
 	default:
-		return Outcome{Code: event.FailedConflict, Message: err.Error()}
+		return failedBy(event.FailedConflict, err)
 	}
 }
 

@@ -55,7 +55,7 @@ type Outcome struct {
 	Stopped error
 	// Notes say what the model cannot tell from the output.
 	Notes []string
-	// Denial is set when it failed for want of a flag.
+	// Denial is set when it failed for want of a permission.
 	Denial *event.Denial
 }
 
@@ -106,6 +106,11 @@ func (s *Shell) Action(c Command) tool.Action {
 // call.Live. The error is for one that could not start.
 func (s *Shell) Exec(ctx context.Context, call tool.Call, c Command) (Outcome, error) {
 	c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
+	if leavesChild(c.Script) {
+		if _, err := s.options.Job(ctx); err != nil {
+			return Outcome{}, err
+		}
+	}
 	r, err := s.start(ctx, call, c)
 	if err != nil {
 		return Outcome{}, err
@@ -195,7 +200,7 @@ func (r *run) wait() Outcome {
 	return Outcome{Status: status, Stopped: err, Notes: r.notes}
 }
 
-// A guardedProcess can say what the sandbox took back, and what flag it lacked.
+// A guardedProcess can say what the sandbox took back, and what permission it lacked.
 type guardedProcess interface {
 	Restored() []string
 	Denial() *event.Denial

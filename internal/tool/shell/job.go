@@ -50,8 +50,12 @@ func (s *Shell) startJob(ctx context.Context, call tool.Call, c Command) (tool.R
 	j := &job{command: c.Script, started: time.Now(), ended: make(chan struct{})}
 	// A job outlives its call, and with it the call's display.
 	call.Live, c.Script = nil, s.interpreter.linger+c.Script
-	var err error
+	ended, err := s.options.Job(ctx)
+	if err != nil {
+		return tool.Result{}, err
+	}
 	if j.run, err = s.start(context.WithoutCancel(ctx), call, c); err != nil {
+		ended()
 		return tool.Result{}, err
 	}
 	s.mu.Lock()
@@ -60,6 +64,7 @@ func (s *Shell) startJob(ctx context.Context, call tool.Call, c Command) (tool.R
 	j.id = len(s.jobs)
 	go func() {
 		j.outcome = j.wait()
+		ended()
 		close(j.ended)
 	}()
 	return tool.Textf(JobStarted+` %d. Through use_tool: read_job, wait_job or stop_job with {"id":%[1]d}; wait_job also takes "until":"text".`, j.id), nil

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	_ "embed"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -21,7 +22,19 @@ type interpreter struct {
 	linger string
 }
 
-func (i interpreter) argv(script string) []string { return append(slices.Clip(i.prefix), script) }
+// gitFunction has git diff work on a copy of the index. That command refreshes
+// the index whatever GIT_OPTIONAL_LOCKS says, and its lock would fail the user's
+// git. With diff.autoRefreshIndex off it would list files that were only touched.
+//
+//go:embed git.bash
+var gitFunction string
+
+func (i interpreter) argv(script string) []string {
+	if strings.Contains(i.prefix[0], "bash") && strings.Contains(script, "git") && strings.Contains(script, "diff") {
+		script = strings.Join(strings.Fields(gitFunction), " ") + " " + script // on one line, so that errors name the script's own
+	}
+	return append(slices.Clip(i.prefix), script)
+}
 
 // Argv returns the arguments with which the shell runs a script.
 func (s *Shell) Argv(script string) []string { return s.interpreter.argv(script) }
@@ -81,6 +94,15 @@ func remoteCommands(script string) (commands [][]string) {
 		}
 	}
 	return commands
+}
+
+// leavesChild reports whether a script starts a command with &, and does not wait for it.
+func leavesChild(script string) bool {
+	if !strings.Contains(script, "&") {
+		return false
+	}
+	parsed, _ := cmdline.Parse(script, "", "")
+	return parsed.Detaches && !slices.ContainsFunc(parsed.Calls, func(call cmdline.Call) bool { return call.Name() == "wait" })
 }
 
 func changesFolder(script string) bool {

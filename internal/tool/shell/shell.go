@@ -32,6 +32,9 @@ type Options struct {
 	// Reconsider, if set, sees each command that failed. It may widen the sandbox
 	// and have the command run again, inside or outside.
 	Reconsider func(ctx context.Context, command string, failed proc.Process, output string) (again, outside bool)
+	// Job, if set, is called before a process starts that outlives its call. What it
+	// returns is called when a job ends, and never for a child that was started with &.
+	Job func(ctx context.Context) (ended func(), err error)
 	// Env is searched for a shell. No command is given it.
 	Env proc.Env
 	// Root is where every command starts.
@@ -53,6 +56,9 @@ type Shell struct {
 
 // New returns a shell. Close ends its jobs.
 func New(options Options) *Shell {
+	if options.Job == nil {
+		options.Job = func(context.Context) (func(), error) { return func() {}, nil }
+	}
 	env := sync.OnceValue(func() proc.Env { return unattended().With(git.Accepting(options.Root)...) })
 	return &Shell{options: options, interpreter: findInterpreter(options.Env), env: env}
 }

@@ -146,7 +146,7 @@ func matches(globs []string, file string) bool {
 func (g Guard) Check(_ context.Context, request gate.Request) (findings []gate.Finding, _ error) {
 	for _, file := range request.Effects.Writes {
 		if !path.IsAbs(file) && g.Protects(file) {
-			findings = append(findings, gate.Finding{Verdict: gate.Deny, Reason: file +
+			findings = append(findings, gate.Finding{Verdict: gate.Deny, Bounds: true, Reason: file +
 				" is protected, as the existing tests and the gates' settings are. Change the code instead, and put new tests in new files."})
 		}
 	}
