@@ -18,8 +18,13 @@ const (
 // hookSource marks what a hook told a model that had stopped.
 const hookSource = "hook"
 
-// strayCall names the nudge for a call written into prose.
-const strayCall = "call as text"
+// strayCall names the nudge for a call written into prose. The advice shows a
+// form that runs whether or not the server reads it.
+const (
+	strayCall       = "call as text"
+	strayCallAdvice = "Your reply holds a tool call written as text, which was not run. If you meant it, make a real call, or reply with " +
+		`only <tool_call>{"name": NAME, "arguments": {...}}</tool_call>. Make one call, then wait for its result. If not, give your answer again.`
+)
 
 // conclude decides whether a reply without calls ends the turn.
 func (t *turn) conclude(ctx context.Context, reply event.Reply) (done bool, err error) {
@@ -74,7 +79,7 @@ func (t *turn) straysFromCalls(reply event.Reply) bool {
 	if !textcalls.Stray(reply.Text, prefix.Tools) {
 		return false
 	}
-	if t.nudge(strayCall, 1, "Your reply holds a tool call written as text, which was not run. If you meant it, send the call alone, with no other text. If not, give your answer again.") {
+	if t.nudge(strayCall, 1, strayCallAdvice) {
 		return true
 	}
 	t.Session.Emit(event.Warnf(`the answer holds a tool call written as text, which was not run; if the model cannot make real calls, set "textTools" for it`))

@@ -92,11 +92,16 @@ func (m *member) learn(failure model.Failure, req model.Request) (notice string)
 	case failure == model.BadReasoning && len(thoughts) > 0:
 		m.reasoning.add(thoughts, m.catalogued)
 		return "refused its earlier reasoning; sending the conversation without it"
-	case failure == model.NoTools && len(req.Tools) > 0 && !m.settings.TextTools && !req.Controls.MustCall && !req.Controls.OneCall:
+	case failure == model.NoTools && m.mayUseTextTools(req):
 		m.textTools = true
 		return "has no native tool calls; using the text protocol (set \"textTools\" for this model to skip the first try)"
 	}
 	return ""
+}
+
+// mayUseTextTools reports whether req is one to send again with its tools described as text.
+func (m *member) mayUseTextTools(req model.Request) bool {
+	return len(req.Tools) > 0 && !m.settings.TextTools && !req.Controls.MustCall && !req.Controls.OneCall
 }
 
 // thoughtOf returns the reasoning that a message would be sent with.

@@ -19,6 +19,9 @@ func (x *exchange) accept(m *member, req model.Request, reply event.Reply) (even
 	if textcalls.Recover(&reply, req.Tools) {
 		x.retract() // what was shown as text was the call
 	}
+	if !m.provider.hosted() && m.mayUseTextTools(req) && onlyWritesCalls(req, reply) {
+		return reply, &model.Error{Failure: model.NoTools, Detail: "the model writes its calls as text"}
+	}
 	makeIDsUnique(reply.Calls, req.Messages)
 	if m.newlyCut(req, reply.Usage.Input) {
 		x.sink(event.Warnf("%s read only %d tokens of a prompt of about %d: the server cut the input. To raise its context window, %s. Or set BELAY_CONTEXT_TOKENS to the real window, and belay will fit its requests to it.",
@@ -26,6 +29,22 @@ func (x *exchange) accept(m *member, req model.Request, reply event.Reply) (even
 			cmp.Or(m.provider.widen, "restart it with a larger one (Ollama: OLLAMA_CONTEXT_LENGTH=32768; llama.cpp: -c 32768)")))
 	}
 	return reply, nil
+}
+
+// onlyWritesCalls reports whether a model has put a call into its prose for the
+// second time, has never made a real one, and was shown none that it could be quoting.
+func onlyWritesCalls(req model.Request, reply event.Reply) (repeated bool) {
+	if len(reply.Calls) > 0 || !textcalls.Stray(reply.Text, req.Tools) {
+		return false
+	}
+	for _, message := range req.Messages {
+		holdsCall := textcalls.Stray(message.Text, req.Tools)
+		if message.Role == model.Tool || holdsCall && message.Role != model.Assistant {
+			return false
+		}
+		repeated = repeated || holdsCall
+	}
+	return repeated
 }
 
 // makeIDsUnique replaces each call ID that is missing or already in use.
