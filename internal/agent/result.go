@@ -2,11 +2,14 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -51,10 +54,31 @@ func resolveSchema(schemaJSON json.RawMessage) (*jsonschema.Resolved, error) {
 		return nil, fmt.Errorf("not a JSON Schema: %w", err)
 	}
 	resolved, err := schema.Resolve(nil)
-	if err != nil {
+	if err = cmp.Or(err, checkTypes(&schema)); err != nil {
 		return nil, fmt.Errorf("not a usable JSON Schema: %w", err)
 	}
 	return resolved, nil
+}
+
+// checkTypes refuses a misspelt type, which the library accepts and no value can fit.
+func checkTypes(schemas ...*jsonschema.Schema) (err error) {
+	known := []string{"object", "array", "string", "number", "integer", "boolean", "null"}
+	for _, s := range schemas {
+		if s == nil {
+			continue
+		}
+		for _, name := range slices.Concat(s.Types, []string{s.Type}) {
+			if name != "" && !slices.Contains(known, name) {
+				return fmt.Errorf("the type %.40q is not one of %s", name, strings.Join(known, ", "))
+			}
+		}
+		parts := slices.Concat(s.AnyOf, s.OneOf, s.AllOf, s.PrefixItems, []*jsonschema.Schema{s.Items, s.AdditionalProperties})
+		for _, named := range []map[string]*jsonschema.Schema{s.Properties, s.Defs, s.Definitions} {
+			parts = slices.AppendSeq(parts, maps.Values(named))
+		}
+		err = cmp.Or(err, checkTypes(parts...))
+	}
+	return err
 }
 
 // argumentsSchema nests result in an object. Its definitions move to the top,

@@ -159,3 +159,12 @@ func TestChecksOnlyTightenAndFailClosed(t *testing.T) {
 	expect(t, g, Ask, "asks\ngit push")
 	expect(t, g.Child(everything), Deny, "fails\ncrashes\nasks > ../x")
 }
+
+func TestADenialHoldsHoweverAnAccentIsSpelt(t *testing.T) {
+	const joined, apart = "caf\u00e9/menu", "CAFE\u0301/menu"
+	for pattern, file := range map[string]string{joined: apart, apart: joined} {
+		if !(rule{verdict: Deny, patterns: []string{pattern}}).coversPath(file) {
+			t.Errorf("%+q does not cover %+q", pattern, file)
+		}
+	}
+}

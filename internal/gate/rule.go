@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"belay/internal/cmdline"
 	"belay/internal/config"
@@ -63,15 +64,18 @@ func (r rule) same(other rule) bool {
 // coversPath reports whether the rule names a resolved path, or a folder that holds it.
 func (r rule) coversPath(resolved string) bool {
 	if r.verdict != Allow {
-		return doublestar.MatchUnvalidated(strings.ToLower(r.patterns[0]), strings.ToLower(resolved))
+		return doublestar.MatchUnvalidated(foldPath(r.patterns[0]), foldPath(resolved))
 	}
 	return isAbsolute(r.patterns[0]) == isAbsolute(resolved) && doublestar.MatchUnvalidated(r.patterns[0], resolved)
 }
 
 // liesIn reports whether what the rule names is inside a resolved folder.
 func (r rule) liesIn(folder string) bool {
-	return folder == "." && !isAbsolute(r.patterns[0]) || strings.HasPrefix(strings.ToLower(r.patterns[0]), strings.ToLower(folder)+"/")
+	return folder == "." && !isAbsolute(r.patterns[0]) || strings.HasPrefix(foldPath(r.patterns[0]), foldPath(folder)+"/")
 }
+
+// foldPath makes the spellings equal that macOS takes for one file: letter case, and accents joined or apart.
+func foldPath(name string) string { return norm.NFC.String(strings.ToLower(name)) }
 
 func isAbsolute(name string) bool { return strings.HasPrefix(name, "/") || filepath.IsAbs(name) }
 

@@ -59,6 +59,13 @@ func archives(t testing.TB) map[string]*txtar.Archive {
 	return all
 }
 
+func TestSQLReadsAlikeWithOtherSpacing(t *testing.T) {
+	const plain = "CREATE TABLE t (a int, -- first\n b text NOT NULL);"
+	if got := render(diff("a.sql", plain, strings.NewReplacer("\n", "\r", " ", "\u00a0").Replace(plain))); got != "" {
+		t.Error(got)
+	}
+}
+
 func TestSamples(t *testing.T) {
 	for name, archive := range archives(t) {
 		for _, s := range samples(t, archive) {

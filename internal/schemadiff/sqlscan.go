@@ -19,6 +19,8 @@ type sqlScanner struct {
 
 // sqlStatements goes by the standard until it meets a sign of MySQL. A text that cannot be read so may be MySQL throughout.
 func sqlStatements(text string, line int) (statements []cursor, err error) {
+	// A lone CR ends a comment too, and text copied from a web page has no-break spaces.
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r", "\n"), "\u00a0", " ")
 	for _, mysql := range []bool{false, true} {
 		s := sqlScanner{scanner: newScanner(text), delimiter: ";", mysql: mysql}
 		s.line = line
