@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"belay/internal/agent"
 	"belay/internal/config"
@@ -74,6 +75,9 @@ func (p *Project) claimItem(claim config.Claim) trust.Item {
 	// Trust in a command covers the scripts that it runs.
 	if command := ""; claim.Key == "worktree.setup" && json.Unmarshal(claim.Value, &command) == nil {
 		item.Commands = []string{command}
+	}
+	if profile := (config.ModelSettings{}); strings.HasPrefix(claim.Key, "models.") && json.Unmarshal(claim.Value, &profile) == nil && profile.Launch != nil {
+		item.Commands = []string{strings.ReplaceAll(strings.Join(profile.Launch, " "), "~/", p.Host.UserHome()+"/")}
 	}
 	// Trust in a file of certificates covers those that it holds now.
 	if files := []string(nil); claim.Key == "caFiles" && json.Unmarshal(claim.Value, &files) == nil {
