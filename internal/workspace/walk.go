@@ -37,8 +37,8 @@ func (w *Workspace) WalkAll(ctx context.Context, dir string, visit func(Entry) e
 	return w.walk(ctx, w.descend(p), visit)
 }
 
-// Walk is [Workspace.WalkAll] without what is ignored and not tracked. If dir
-// is itself ignored, the caller asked for it by name and gets its content.
+// Walk is [Workspace.WalkAll] without what is unlisted, or ignored and not tracked.
+// If dir is itself ignored, the caller asked for it by name and gets its content.
 func (w *Workspace) Walk(ctx context.Context, dir string, visit func(Entry) error) error {
 	p, err := w.locate(dir)
 	if err != nil {
@@ -49,9 +49,16 @@ func (w *Workspace) Walk(ctx context.Context, dir string, visit func(Entry) erro
 		start = level{path: start.path}
 	}
 	tracked := w.tracking(start.path)
+	var unlisted func(string) bool
+	if w.unlisted != nil {
+		unlisted = w.unlisted()
+	}
 	return w.walk(ctx, start, func(e Entry) error {
 		if e.Ignored && !tracked(e) {
 			return fs.SkipDir
+		}
+		if unlisted != nil && unlisted(e.Path) {
+			return nil
 		}
 		return visit(e)
 	})
@@ -61,12 +68,8 @@ func (w *Workspace) Walk(ctx context.Context, dir string, visit func(Entry) erro
 func (w *Workspace) List(ctx context.Context, dir string, keep func(Entry) bool) ([]Entry, error) {
 	var mu sync.Mutex
 	var entries []Entry
-	var unlisted func(string) bool
-	if w.unlisted != nil {
-		unlisted = w.unlisted()
-	}
 	err := w.Walk(ctx, dir, func(e Entry) error {
-		if (unlisted == nil || !unlisted(e.Path)) && keep(e) {
+		if keep(e) {
 			mu.Lock()
 			defer mu.Unlock()
 			entries = append(entries, e)

@@ -2,10 +2,12 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"regexp"
 	"runtime"
 	"slices"
@@ -72,71 +74,104 @@ func compile(expression string) (pattern *grep.Pattern, note string, err error) 
 // search returns the matching lines in the order of their paths: all of them,
 // or more than fit in room.
 func (t toolbox) search(ctx context.Context, pattern *grep.Pattern, dir string, g glob, room int) ([]string, error) {
-	f, _, err := t.ws.Open(dir)
-	if err == nil {
-		defer f.Close()
-		lines, _, err := matchingLines(ctx, pattern.Searcher(), dir, f, room)
-		return lines, err
-	}
-	if !errors.Is(err, workspace.ErrFolder) {
+	f, info, err := t.ws.Open(dir)
+	if errors.Is(err, workspace.ErrFolder) {
+		return t.searchFolder(ctx, pattern, dir, g, room)
+	} else if err != nil {
 		return nil, err
 	}
-	files, err := t.ws.List(ctx, dir, func(e workspace.Entry) bool { return e.Type().IsRegular() && g.picks(e.Path) })
-	if err != nil {
-		return nil, err
-	}
-	return t.searchAll(ctx, pattern, files, room), context.Cause(ctx)
+	defer f.Close()
+	found := matches{path: dir, room: room}
+	err = pattern.SearchFile(ctx, io.NewSectionReader(f, 0, info.Size()), found.add)
+	return found.lines, err
 }
 
-// searchAll hands out the files in order, a batch at a time, until there is
-// enough to show. So what is shown never depends on timing.
-func (t toolbox) searchAll(ctx context.Context, pattern *grep.Pattern, files []workspace.Entry, room int) []string {
-	const batchSize = 32
-	batches := slices.Collect(slices.Chunk(files, batchSize))
-	found := make([][]string, len(batches))
-	var next, total atomic.Int64
+// searchFolder searches files as the walk meets them. It passes over one that is gone, unreadable or secret.
+func (t toolbox) searchFolder(ctx context.Context, pattern *grep.Pattern, dir string, g glob, room int) ([]string, error) {
+	first, files, open := firstMatches{room: room}, make(chan workspace.Entry, 1024), t.ws.Opener()
 	var workers sync.WaitGroup
-	open := t.ws.Opener()
-	for range min(runtime.GOMAXPROCS(0), len(batches)) {
+	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			searcher := pattern.Searcher()
-			for total.Load() <= int64(room) && ctx.Err() == nil {
-				i := int(next.Add(1) - 1)
-				if i >= len(batches) {
-					return
+			searcher := sync.OnceValue(pattern.Searcher)
+			for e := range files {
+				if first.endBefore(e.Path) || ctx.Err() != nil {
+					continue
 				}
-				var size int
-				found[i], size = searchBatch(ctx, searcher, open, batches[i], room)
-				total.Add(int64(size))
+				if f, err := open(e); err == nil {
+					found := matches{path: e.Path, room: room}
+					_ = searcher().Search(ctx, f, found.add)
+					_ = f.Close() // nothing was written
+					first.add(found)
+				}
 			}
 		})
 	}
+	err := t.ws.Walk(ctx, dir, func(e workspace.Entry) error {
+		if first.endBefore(e.Path) {
+			return fs.SkipDir
+		}
+		if e.Type().IsRegular() && g.picks(e.Path) {
+			files <- e
+		}
+		return nil
+	})
+	close(files)
 	workers.Wait()
-	return slices.Concat(found...)
+	return first.lines(), cmp.Or(err, context.Cause(ctx))
 }
 
-// searchBatch passes over a file that is gone, unreadable or secret.
-func searchBatch(ctx context.Context, s *grep.Searcher, open workspace.Opener, batch []workspace.Entry, room int) (lines []string, size int) {
-	for _, e := range batch {
-		if size > room {
+// matches are the matching lines of one file, up to the first that does not fit in room.
+type matches struct {
+	path       string
+	lines      []string
+	size, room int
+}
+
+func (m *matches) add(line grep.Line) bool {
+	text := fmt.Sprintf("%s:%d:%s", m.path, line.Number, excerpt(line))
+	m.lines, m.size = append(m.lines, text), m.size+len(text)+1
+	return m.size <= m.room
+}
+
+// firstMatches keeps those files that come first by path and together overfill
+// room. So what is shown never depends on timing.
+type firstMatches struct {
+	mu         sync.Mutex
+	files      []matches
+	size, room int
+	// last is the path of the file that overfills room, once one does.
+	last atomic.Pointer[string]
+}
+
+func (f *firstMatches) add(found matches) {
+	if found.lines == nil {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	at, _ := slices.BinarySearchFunc(f.files, found.path, func(m matches, path string) int { return strings.Compare(m.path, path) })
+	f.files, f.size = slices.Insert(f.files, at, found), f.size+found.size
+	for f.size > f.room {
+		last := f.files[len(f.files)-1]
+		if f.size-last.size <= f.room {
+			f.last.Store(&last.path)
 			break
 		}
-		if f, err := open(e); err == nil {
-			own, ownSize, _ := matchingLines(ctx, s, e.Path, f, room)
-			lines, size = append(lines, own...), size+ownSize
-			_ = f.Close() // nothing was written
-		}
+		f.files, f.size = f.files[:len(f.files)-1], f.size-last.size
 	}
-	return lines, size
 }
 
-func matchingLines(ctx context.Context, s *grep.Searcher, path string, file io.Reader, room int) (lines []string, size int, err error) {
-	err = s.Search(ctx, file, func(line grep.Line) bool {
-		text := fmt.Sprintf("%s:%d:%s", path, line.Number, excerpt(line))
-		lines, size = append(lines, text), size+len(text)+1
-		return size <= room
-	})
-	return lines, size, err
+// endBefore reports whether nothing at or under path could be shown any more.
+func (f *firstMatches) endBefore(path string) bool {
+	last := f.last.Load()
+	return last != nil && *last < path
+}
+
+func (f *firstMatches) lines() (lines []string) {
+	for _, file := range f.files {
+		lines = append(lines, file.lines...)
+	}
+	return lines
 }
 
 // excerpt returns a line, or of a long one the part around its match.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -14,10 +15,12 @@ type dfa struct {
 	prog *syntax.Prog
 	// looksBack is set if the character before matters, which doubles the states.
 	looksBack bool
-	states    []state
-	ids       map[string]int32
+	// bytewise is set if nothing beyond ASCII can match, so that such text need not be decoded.
+	bytewise bool
+	states   []state
+	ids      map[string]int32
 	// next has a row of 256 for each state, and an id is the start of its row.
-	// The moves on characters beyond ASCII are in wide.
+	// The moves on decoded characters beyond ASCII are in wide.
 	next []int32
 	wide map[move]int32
 }
@@ -48,8 +51,19 @@ const (
 func newDFA(prog *syntax.Prog) *dfa {
 	d := &dfa{prog: prog}
 	d.looksBack = slices.ContainsFunc(prog.Inst, func(inst syntax.Inst) bool { return inst.Op == syntax.InstEmptyWidth })
+	d.bytewise = !slices.ContainsFunc(prog.Inst, seesWide)
 	d.reset()
 	return d
+}
+
+// seesWide reports whether an instruction can tell one character beyond ASCII from several stray bytes.
+func seesWide(inst syntax.Inst) bool {
+	if inst.Op == syntax.InstEmptyWidth {
+		return syntax.EmptyOp(inst.Arg)&syntax.EmptyNoWordBoundary != 0
+	}
+	// Case aside, k is also the Kelvin sign, and s the long s.
+	foldsWide := len(inst.Rune) == 1 && syntax.Flags(inst.Arg)&syntax.FoldCase != 0 && strings.ContainsRune("kKsS", inst.Rune[0])
+	return foldsWide || slices.ContainsFunc(inst.Rune, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 func (d *dfa) reset() {
@@ -68,6 +82,47 @@ func (d *dfa) intern(s state) int32 {
 	return id
 }
 
+// findInLines is [dfa.find] for the many lines of text from an offset on.
+func (d *dfa) findInLines(text []byte, from int) int {
+	const laneSize = 1 << 10
+	for from < len(text) {
+		var lanes [4][]byte
+		end := from
+		for i := range lanes {
+			least := min(end+min(laneSize, (len(text)-from)/len(lanes)), len(text))
+			next := min(endOfLine(text, least)+1, len(text))
+			lanes[i], end = text[end:next], next
+		}
+		if !d.rulesOut(lanes) {
+			if at := d.find(text[from:end]); at >= 0 {
+				return from + at
+			}
+		}
+		from = end
+	}
+	return -1
+}
+
+// rulesOut reports whether the known moves show that no lane holds a match. Each
+// look-up waits for the one before, so four lanes abreast take the time of one.
+func (d *dfa) rulesOut(lanes [4][]byte) bool {
+	abreast := min(len(lanes[0]), len(lanes[1]), len(lanes[2]), len(lanes[3]))
+	next, w, x, y, z := d.next, lanes[0][:abreast], lanes[1][:abreast], lanes[2][:abreast], lanes[3][:abreast]
+	var a, b, c, e int32
+	for i := range w {
+		a, b, c, e = next[a+int32(w[i])], next[b+int32(x[i])], next[c+int32(y[i])], next[e+int32(z[i])]
+		if a|b|c|e < 0 {
+			return false
+		}
+	}
+	for i, at := range [4]int32{a, b, c, e} {
+		if at, end := d.run(at, lanes[i], abreast); at != lineStart || end < len(lanes[i]) {
+			return false
+		}
+	}
+	return true
+}
+
 // find returns where the first match in whole lines of text ends, or -1.
 func (d *dfa) find(text []byte) int {
 	at := lineStart
@@ -75,7 +130,10 @@ func (d *dfa) find(text []byte) int {
 		if at, i = d.run(at, text, i); i == len(text) {
 			break
 		}
-		r, size := utf8.DecodeRune(text[i:])
+		r, size := rune(text[i]), 1
+		if !d.bytewise {
+			r, size = utf8.DecodeRune(text[i:])
+		}
 		if at = d.move(at, r); at == matched {
 			return i
 		}
@@ -89,22 +147,19 @@ func (d *dfa) find(text []byte) int {
 
 // run makes the moves that are known, and stops before a match or a new one.
 func (d *dfa) run(at int32, text []byte, i int) (int32, int) {
-	for {
-		// Most bytes leave the state as it is. In a loop of their own, no
-		// look-up has to wait for the one before.
-		row := (*[rowSize]int32)(d.next[at:])
-		for i < len(text) && row[text[i]] == at {
-			i++
+	for next := d.next; i < len(text); i++ {
+		to := next[at+int32(text[i])]
+		if to < 0 {
+			break
 		}
-		if i == len(text) || row[text[i]] < 0 {
-			return at, i
-		}
-		at, i = row[text[i]], i+1
+		at = to
 	}
+	return at, i
 }
 
 func (d *dfa) move(from int32, r rune) int32 {
-	if r < utf8.RuneSelf && d.next[from+r] != unknown {
+	narrow := r < utf8.RuneSelf || d.bytewise
+	if narrow && d.next[from+r] != unknown {
 		return d.next[from+r]
 	}
 	if to, known := d.wide[move{from, r}]; known {
@@ -116,7 +171,7 @@ func (d *dfa) move(from int32, r rune) int32 {
 		from = d.intern(s)
 	}
 	to := d.step(s, r)
-	if r < utf8.RuneSelf {
+	if narrow {
 		d.next[from+r] = to
 	} else {
 		d.wide[move{from, r}] = to

@@ -17,6 +17,8 @@ import (
 )
 
 const (
+	// headSize is all that is read of a binary file, and the whole of most others.
+	headSize  = 32 << 10
 	chunkSize = 128 << 10
 	// A line longer than maxLine is searched in pieces.
 	maxLine = 16 << 20
@@ -64,27 +66,44 @@ func (p *Pattern) Searcher() *Searcher {
 // Search calls found for each matching line of a file, until it returns false.
 // A binary file has no lines.
 func (s *Searcher) Search(ctx context.Context, file io.Reader, found func(Line) bool) error {
-	n, err := io.ReadFull(file, s.buffer[:chunkSize])
-	head := s.buffer[:n]
-	switch {
-	case edit.IsBinary(head):
-		return nil
-	case edit.IsUTF16(head) || bytes.HasPrefix(head, []byte(edit.BOM)):
+	n, err := io.ReadFull(file, s.buffer[:headSize])
+	switch head := s.buffer[:n]; {
+	case unlessEnd(err) != nil || edit.IsBinary(head):
+		return unlessEnd(err)
+	case isMarked(head):
 		whole := io.MultiReader(bytes.NewReader(slices.Clone(head)), file)
-		file, n, err = transform.NewReader(whole, unicode.BOMOverride(transform.Nop)), 0, nil
+		file, n = transform.NewReader(whole, unicode.BOMOverride(transform.Nop)), 0
 	}
-	for number := 1; err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); {
+	_, err = s.searchText(ctx, file, n, found)
+	return err
+}
+
+func isMarked(head []byte) bool { return edit.IsUTF16(head) || bytes.HasPrefix(head, []byte(edit.BOM)) }
+
+// searchText searches the bytes that are kept in the buffer and then rest, and counts their line ends.
+func (s *Searcher) searchText(ctx context.Context, rest io.Reader, kept int, found func(Line) bool) (lines int, err error) {
+	for {
+		n, err := io.ReadFull(rest, s.buffer[kept:])
+		n += kept
 		end := n
 		if err == nil {
 			end = s.wholeLines(n)
+		} else if unlessEnd(err) != nil {
+			return 0, err
 		}
-		if !s.scan(s.buffer[:end], number, found) || err != nil || ctx.Err() != nil {
-			return context.Cause(ctx)
+		if !s.scan(s.buffer[:end], lines+1, found) || ctx.Err() != nil {
+			return 0, context.Cause(ctx)
 		}
-		number += bytes.Count(s.buffer[:end], []byte("\n"))
-		kept := copy(s.buffer, s.buffer[end:n])
-		n, err = io.ReadFull(file, s.buffer[kept:])
-		n += kept
+		if lines += bytes.Count(s.buffer[:end], []byte("\n")); err != nil {
+			return lines, nil
+		}
+		kept = copy(s.buffer, s.buffer[end:n])
+	}
+}
+
+func unlessEnd(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil
 	}
 	return err
 }
@@ -123,35 +142,38 @@ func (s *Searcher) scan(text []byte, number int, found func(Line) bool) bool {
 	return true
 }
 
-// next returns where the next match ends, or -1. With needles, only the lines
-// that hold one are shown to the automaton.
+// next returns where the next match ends, or -1. The automaton sees only the
+// lines that hold a needle, unless so many do that it is faster on them all.
 func (s *Searcher) next(text []byte, from int) int {
-	for from < len(text) {
-		start, end := from, len(text)
-		if s.needles != nil {
-			for i := range s.needles {
-				if s.ahead[i] < from {
-					s.ahead[i] = s.needles[i].index(text, from)
-				}
+	const perLine, grace = 32, 2 << 10
+	for first, wasted := from, 0; s.needles != nil && wasted <= grace+(from-first)/6; {
+		for i := range s.needles {
+			if s.ahead[i] < from {
+				s.ahead[i] = s.needles[i].index(text, from)
 			}
-			at := slices.Min(s.ahead)
-			if at == len(text) {
-				break
-			}
-			start, end = lineAround(text, at)
 		}
+		at := slices.Min(s.ahead)
+		if at == len(text) {
+			return -1
+		}
+		start, end := lineAround(text, at)
 		if at := s.find(text[start:end]); at >= 0 {
 			return start + at
 		}
-		from = end + 1
+		if from, wasted = end+1, wasted+perLine+end-start; from >= len(text) {
+			return -1
+		}
 	}
-	return -1
+	return s.findInLines(text, from)
 }
 
 func lineAround(text []byte, at int) (start, end int) {
-	start = bytes.LastIndexByte(text[:at], '\n') + 1
+	return bytes.LastIndexByte(text[:at], '\n') + 1, endOfLine(text, at)
+}
+
+func endOfLine(text []byte, at int) int {
 	if length := bytes.IndexByte(text[at:], '\n'); length >= 0 {
-		return start, at + length
+		return at + length
 	}
-	return start, len(text)
+	return len(text)
 }

@@ -2,19 +2,22 @@ package grep
 
 import (
 	"bytes"
-	"regexp/syntax"
+	"cmp"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strings"
-	"unicode"
 )
 
-// A needle is plain text that is looked for by its rarest byte, since the
-// processor finds one byte far faster than any automaton runs.
+// A needle is plain text that is looked for by three of its rarest bytes at
+// once, which the processor does far faster than any automaton runs.
 type needle struct {
-	text    []byte
-	anyCase bool
-	rare    byte
-	offset  int // of rare in text
+	literal
+	offsets [3]int
+	// wanted are the bytes at the offsets, with the bit in blur set.
+	wanted [3]byte
+	// blur is the bit that tells a capital from its small letter, if case does not count.
+	blur byte
 }
 
 // commonness estimates how many of 1,000 bytes of source code are b.
@@ -27,80 +30,51 @@ func commonness(b byte) int {
 	return 1 + 150/(rank+1)
 }
 
-// maxCost is where stopping at every rare byte gets slower than the automaton.
-const maxCost = 60
-
-func cost(needles []needle) (sum int) {
-	for _, n := range needles {
-		// A short needle also sends more lines on to the automaton.
-		sum += commonness(n.rare) * max(1, 4-len(n.text))
+func newNeedle(l literal) needle {
+	n := needle{literal: l}
+	if l.anyCase {
+		n.blur = 'a' - 'A'
 	}
-	return sum
-}
-
-// needlesOf returns needles of which every match of re holds one, or nil.
-func needlesOf(re *syntax.Regexp) []needle {
-	var needles []needle
-	switch re.Op {
-	case syntax.OpLiteral:
-		needles = literalNeedles(re.Rune, re.Flags&syntax.FoldCase != 0)
-	case syntax.OpCapture, syntax.OpPlus:
-		needles = needlesOf(re.Sub[0])
-	case syntax.OpConcat:
-		for _, sub := range re.Sub {
-			if own := needlesOf(sub); own != nil && (needles == nil || cost(own) < cost(needles)) {
-				needles = own
-			}
-		}
-	case syntax.OpAlternate:
-		for _, sub := range re.Sub {
-			own := needlesOf(sub)
-			if own == nil {
-				return nil
-			}
-			needles = append(needles, own...)
-		}
+	rarest := make([]int, len(l.text))
+	for i := range rarest {
+		rarest[i] = i
 	}
-	if cost(needles) > maxCost {
-		return nil
+	slices.SortStableFunc(rarest, func(a, b int) int {
+		return cmp.Compare(commonness(l.text[a]|n.blur), commonness(l.text[b]|n.blur))
+	})
+	for i := range n.offsets {
+		n.offsets[i] = rarest[i%len(rarest)]
+		n.wanted[i] = l.text[n.offsets[i]] | n.blur
 	}
-	return needles
-}
-
-func literalNeedles(runes []rune, anyCase bool) []needle {
-	if slices.ContainsFunc(runes, func(r rune) bool { return r == unicode.ReplacementChar || anyCase && r > unicode.MaxASCII }) {
-		return nil
-	}
-	n := needle{text: []byte(string(runes)), anyCase: anyCase}
-	if anyCase {
-		n.text = bytes.ToLower(n.text)
-	}
-	for i, b := range n.text {
-		if i == 0 || commonness(b) <= commonness(n.rare) {
-			n.rare, n.offset = b, i
-		}
-	}
-	if !anyCase || n.rare < 'a' || n.rare > 'z' {
-		return []needle{n}
-	}
-	upper := n
-	upper.rare -= 'a' - 'A'
-	return []needle{n, upper}
+	return n
 }
 
 // index returns where the needle next starts in text, or len(text).
 func (n *needle) index(text []byte, from int) int {
-	for ; from+len(n.text) <= len(text); from++ {
-		skip := bytes.IndexByte(text[from+n.offset:], n.rare)
-		if from += skip; skip < 0 || from+len(n.text) > len(text) {
+	for end := len(text) - len(n.text) + 1; from < end; from++ {
+		if from += n.skip(text[from:], end-from); from == end {
 			break
-		}
-		if text[from]|0x20 != n.text[0]|0x20 {
-			continue
 		}
 		if found := text[from : from+len(n.text)]; bytes.Equal(found, n.text) || n.anyCase && bytes.EqualFold(found, n.text) {
 			return from
 		}
 	}
 	return len(text)
+}
+
+// skipWords returns at how many of the first places of text, if any, the needle
+// cannot start. It tries eight at a time, and leaves the last few untried.
+func (n *needle) skipWords(text []byte, places int) (skipped int) {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	blur := uint64(n.blur) * ones
+	differs := func(probe int) uint64 {
+		return (binary.LittleEndian.Uint64(text[skipped+n.offsets[probe]:]) | blur) ^ uint64(n.wanted[probe])*ones
+	}
+	for ; skipped+8 <= places; skipped += 8 {
+		all := differs(0) | differs(1) | differs(2)
+		if zeros := (all - ones) &^ all & tops; zeros != 0 {
+			return skipped + bits.TrailingZeros64(zeros)/8
+		}
+	}
+	return skipped
 }
