@@ -28,7 +28,7 @@ func (p *Project) Trail(dir string) *trail.Trail {
 func (p *Project) openTrail(dir, session, transcript string) *trail.Trail {
 	var t *trail.Trail
 	// A hook with nothing to mask never searches the work tree. An agent's search has begun already.
-	search := sync.OnceFunc(func() { p.Masker.Watch(cmp.Or(t.Root(), p.Root())) })
+	search := sync.OnceFunc(func() { p.Masker.WatchAgain(filepath.Join(p.Dir, "listings"), cmp.Or(t.Root(), p.Root())) })
 	t = trail.Open(trail.Options{
 		Env: p.Host.Env, UserHome: p.Host.UserHome(), Dir: dir, Runner: p.Local, Session: session, Transcript: transcript,
 		Mask: func(text string) string {

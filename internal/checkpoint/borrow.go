@@ -45,8 +45,8 @@ func (s *scan) borrow(ctx context.Context) {
 // isClean reports whether a file is untouched since git hashed it. Git marks an
 // entry that it doubts with a size of zero.
 func isClean(index git.Index, tracked git.IndexEntry, e entry) bool {
-	return e.kind == file && tracked.Size != 0 && int64(tracked.Size) == e.size && tracked.Inode == uint32(e.stamp.inode) &&
-		tracked.Modified == e.stamp.modified && tracked.Changed == e.stamp.changed && tracked.Changed < index.Written
+	return e.kind == file && tracked.Size != 0 && int64(tracked.Size) == e.size && tracked.Inode == uint32(e.stamp.Inode) &&
+		tracked.Modified == e.stamp.Modified && tracked.Changed == e.stamp.Changed && tracked.Changed < index.Written
 }
 
 // conversions returns a test of whether git may store the files of a folder

@@ -7,11 +7,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"belay/internal/disk"
 )
@@ -139,20 +136,4 @@ func fits(dir string, entries int, bytes int64) bool {
 		}
 	}
 	return true
-}
-
-// inParallel calls work for each item, on a few cores.
-func inParallel[T any](items []T, work func(T)) {
-	var next atomic.Int64
-	worker := func() {
-		for i := next.Add(1); i <= int64(len(items)); i = next.Add(1) {
-			work(items[i-1])
-		}
-	}
-	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 8, len(items)/4) - 1 {
-		helpers.Go(worker)
-	}
-	worker()
-	helpers.Wait()
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/git"
 )
@@ -278,7 +279,7 @@ func (k *Keeper) endCommands(ctx context.Context) error {
 	}
 	unseen, walkErr := k.tree.stopWatching(ctx)
 	unseen = slices.DeleteFunc(unseen, func(c change) bool {
-		return t.commands == 0 && (c.at < t.firstCommand.Add(-clockTick).UnixNano() || c.at > t.lastCommand.UnixNano())
+		return t.commands == 0 && (c.at < t.firstCommand.Add(-disk.ClockTick).UnixNano() || c.at > t.lastCommand.UnixNano())
 	})
 	head := k.head(ctx)
 	t.worthKeeping = t.worthKeeping || head != t.head

@@ -34,6 +34,6 @@ func limitsOf(settings config.Undo) limits {
 	return limits{
 		storeBytes: int64(cmp.Or(settings.MaxStoreMB, 1024)) * megabyte,
 		fileBytes:  int64(cmp.Or(settings.MaxFileMB, 64)) * megabyte,
-		entries:    cmp.Or(settings.MaxFiles, 100_000),
+		entries:    cmp.Or(settings.MaxFiles, 200_000),
 	}
 }

@@ -34,7 +34,7 @@ func writeManifest(path string, t *tree) error {
 	for p, n := range t.all() {
 		s, record := n.state, w.AvailableBuffer()
 		record = append(append(record, byte(s.Kind), byte(s.Gap)), s.ID[:]...)
-		for _, number := range [...]int64{int64(s.Mode), s.Size, s.Modified, n.stamp.modified, n.stamp.changed, int64(n.stamp.inode)} {
+		for _, number := range [...]int64{int64(s.Mode), s.Size, s.Modified, n.stamp.Modified, n.stamp.Changed, int64(n.stamp.Inode)} {
 			record = binary.BigEndian.AppendUint64(record, uint64(number))
 		}
 		_, _ = w.Write(append(append(record, p...), 0))
@@ -42,7 +42,7 @@ func writeManifest(path string, t *tree) error {
 	return errors.Join(w.Flush(), f.Sync(), f.Close())
 }
 
-func readManifest(path string, found func(p string, s state, seen stamp)) error {
+func readManifest(path string, found func(p string, s state, seen disk.Stamp)) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
@@ -63,6 +63,6 @@ func readManifest(path string, found func(p string, s state, seen stamp)) error 
 			return fmt.Errorf("read %s: %w", path, err)
 		}
 		s := state{Kind: kind(fields[0]), Gap: gap(fields[1]), ID: id(fields[2:]), Mode: fs.FileMode(number(0)), Size: number(1), Modified: number(2)}
-		found(p[:len(p)-1], s, stamp{modified: number(3), changed: number(4), inode: uint64(number(5))})
+		found(p[:len(p)-1], s, disk.Stamp{Modified: number(3), Changed: number(4), Inode: uint64(number(5))})
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"belay/internal/disk"
 	"belay/internal/git"
+	"belay/internal/parallel"
 	"belay/internal/proc"
 )
 
@@ -39,7 +40,7 @@ func (m *mirror) link(objects string) error {
 	}
 	m.orphaned.Store(0)
 	var failure atomic.Pointer[error]
-	inParallel(folders, func(name string) {
+	parallel.Each(folders, func(name string) {
 		if len(name) != 2 || failure.Load() != nil {
 			return
 		}

@@ -89,7 +89,7 @@ func (s *store) choose() (live []state, doomed []int, err error) {
 func (s *store) withLastTree(live []state) []state {
 	room := s.limits.storeBytes / 2
 	// Without a readable manifest they are copied again.
-	_ = readManifest(s.lastManifest(), func(_ string, was state, _ stamp) {
+	_ = readManifest(s.lastManifest(), func(_ string, was state, _ disk.Stamp) {
 		if was.hasContent() && s.pack.has(was.ID) && was.Size <= room {
 			room, live = room-was.Size, append(live, was)
 		}

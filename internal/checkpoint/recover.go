@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"belay/internal/disk"
 )
 
 // afterlife is how long after a turn's last heartbeat a change still counts as its own.
@@ -72,7 +74,7 @@ func (k *Keeper) complete(ctx context.Context, number int) (keep bool, err error
 	for _, c := range slices.SortedFunc(maps.Values(intents), byPath) {
 		e, _ := records[0].Start.Roots.stat(string(c.Path)) // look meets the same error
 		if c.After, err = k.store.look(records[0].Start.Roots, string(c.Path)); err == nil {
-			c.at = e.stamp.changed
+			c.at = e.stamp.Changed
 			changes = append(changes, c)
 		}
 	}
@@ -114,7 +116,7 @@ func (k *Keeper) sinceManifest(ctx context.Context, number int, records []record
 	}
 	for _, r := range records[slices.IndexFunc(records, isBaseline)+1:] {
 		if c := cmp.Or(r.Change, r.Outside); c != nil {
-			t.set(string(c.Path), c.After, stamp{})
+			t.set(string(c.Path), c.After, disk.Stamp{})
 		}
 	}
 	return t.scan(ctx, t.roots.tops())

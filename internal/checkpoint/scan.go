@@ -10,6 +10,7 @@ import (
 
 	"belay/internal/disk"
 	"belay/internal/git"
+	"belay/internal/parallel"
 	"belay/internal/workspace"
 )
 
@@ -61,7 +62,7 @@ func (t *tree) scan(ctx context.Context, paths []string) ([]change, error) {
 	for len(s.folders) > 0 && ctx.Err() == nil {
 		batch := s.folders[:min(len(s.folders), 128)]
 		s.folders = s.folders[len(batch):]
-		inParallel(batch, s.list)
+		parallel.Each(batch, s.list)
 		for _, v := range batch {
 			s.enter(v)
 		}
@@ -232,11 +233,11 @@ func (s *scan) empty(p string, n *node) {
 // settle completes a visit.
 func (s *scan) settle(v *visit, now state) {
 	before := v.node.state
-	v.node.state, v.node.stamp = now, stamp{}
-	if now.Gap != unreadable && v.err == nil && v.entry.stamp.settledBy(s.started) {
+	v.node.state, v.node.stamp = now, disk.Stamp{}
+	if now.Gap != unreadable && v.err == nil && v.entry.stamp.SettledBy(s.started) {
 		v.node.stamp = v.entry.stamp
 	}
 	if !s.first && now != before && now.Gap != foreign && before.Gap != foreign {
-		s.changes = append(s.changes, change{Path: storedPath(v.path), Before: before, After: now, at: v.entry.stamp.changed})
+		s.changes = append(s.changes, change{Path: storedPath(v.path), Before: before, After: now, at: v.entry.stamp.Changed})
 	}
 }

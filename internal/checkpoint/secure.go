@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"belay/internal/disk"
+	"belay/internal/parallel"
 )
 
 // secure makes sure that the content of each new or changed file can be had
@@ -19,7 +22,7 @@ func (s *scan) secure(ctx context.Context) error {
 		s.ration()
 		s.recall()
 	}
-	inParallel(s.files, func(v *visit) {
+	parallel.Each(s.files, func(v *visit) {
 		found, err := s.read(ctx, v)
 		v.found, v.err = &found, err
 	})
@@ -66,7 +69,7 @@ func (s *scan) ration() {
 func (s *scan) recall() {
 	pending := s.pendingByPath()
 	// Without a readable manifest the files are simply read.
-	_ = readManifest(s.store.lastManifest(), func(p string, was state, seen stamp) {
+	_ = readManifest(s.store.lastManifest(), func(p string, was state, seen disk.Stamp) {
 		v := pending[p]
 		if v != nil && was.hasContent() && seen == v.entry.stamp && was.Size == v.entry.size &&
 			(was.ID == v.inGit || s.store.pack.has(was.ID)) {

@@ -8,6 +8,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"belay/internal/disk"
 )
 
 // These keep a link or a pipe that took a path's place from being followed or waited on.
@@ -39,7 +41,7 @@ func statAt(dir int, name string) (entry, error) {
 		return entry{}, &fs.PathError{Op: "lstat", Path: name, Err: err}
 	}
 	e := entry{kind: special, mode: modeOf(uint32(st.Mode)), size: st.Size} //nolint:unconvert // 16 bits on macOS
-	e.stamp = stamp{modified: st.Mtim.Nano(), changed: st.Ctim.Nano(), inode: st.Ino}
+	e.stamp = disk.StampOf(&st)
 	switch st.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 		e.kind, e.hardLinked = file, st.Nlink > 1

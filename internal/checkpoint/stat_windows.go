@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"belay/internal/disk"
 )
 
 const (
@@ -20,8 +22,7 @@ func lstat(path string) (entry, error) {
 	} else if err != nil {
 		return entry{}, err
 	}
-	modified := info.ModTime().UnixNano()
-	e := entry{kind: special, mode: info.Mode().Perm(), size: info.Size(), stamp: stamp{modified: modified, changed: modified}}
+	e := entry{kind: special, mode: info.Mode().Perm(), size: info.Size(), stamp: disk.StampOf(info)}
 	switch info.Mode().Type() {
 	case 0:
 		e.kind = file

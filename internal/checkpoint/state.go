@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"strconv"
-	"time"
+
+	"belay/internal/disk"
 )
 
 // An id names a content. It is git's SHA-1 blob id, so that what git holds
@@ -129,31 +130,13 @@ type entry struct {
 	hardLinked bool
 	mode       fs.FileMode
 	size       int64
-	stamp      stamp
+	stamp      disk.Stamp
 }
 
 // without returns the state of an entry whose content is left out.
 func (e entry) without(why gap) state {
 	if e.kind == file || e.kind == link {
-		return state{Kind: e.kind, Gap: why, Mode: e.mode, Size: e.size, Modified: e.stamp.modified}
+		return state{Kind: e.kind, Gap: why, Mode: e.mode, Size: e.size, Modified: e.stamp.Modified}
 	}
 	return state{Kind: e.kind, Gap: why, Mode: e.mode}
-}
-
-// A stamp differs whenever a file may have changed. Times are in Unix nanoseconds.
-type stamp struct {
-	modified, changed int64
-	inode             uint64
-}
-
-// clockTick is the longest that a file system with fine times gives two writes the same one.
-const clockTick = 20 * time.Millisecond
-
-// settledBy reports whether any write after now is sure to change the stamp.
-func (s stamp) settledBy(now time.Time) bool {
-	tick := clockTick
-	if s.changed%int64(time.Second) == 0 {
-		tick = 2 * time.Second
-	}
-	return s.changed < now.Add(-tick).UnixNano()
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/disk"
 	"belay/internal/watch"
 	"belay/internal/workspace/ignore"
 )
@@ -37,7 +38,7 @@ type tree struct {
 type node struct {
 	state state
 	// stamp is zero where the file must be read again at the next look.
-	stamp stamp
+	stamp disk.Stamp
 	// inside is nil for all but a covered folder.
 	*inside
 }
@@ -89,7 +90,7 @@ func (t *tree) at(p string) (known state, ok bool) {
 }
 
 // set records what p is known to hold, without looking.
-func (t *tree) set(p string, s state, seen stamp) {
+func (t *tree) set(p string, s state, seen disk.Stamp) {
 	parent, name := t.slot(p)
 	if parent == nil {
 		return

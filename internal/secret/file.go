@@ -15,10 +15,7 @@ func IsFile(file string) bool {
 	// and an editor's backup holds what the file held.
 	name, _, _ = strings.Cut(name, ":")
 	name = strings.TrimRight(name, ". ~")
-	if isTemplate(name) {
-		return false
-	}
-	return isSecretName(name) || isSecretIn("/"+dir, name)
+	return (isSecretName(name) || isSecretIn("/"+dir, name)) && !isTemplate(name)
 }
 
 func isTemplate(name string) bool {

@@ -3,14 +3,15 @@ package secret
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"belay/internal/disk"
+	"belay/internal/parallel"
 )
 
 const (
@@ -25,7 +26,13 @@ const (
 // track of them. It reads those at the top itself and leaves the folders below
 // to the background, for which [Masker.Await], [Masker.Refresh] and [Masker.Poll]
 // wait. Only the first call counts.
-func (m *Masker) Watch(roots ...string) {
+func (m *Masker) Watch(roots ...string) { m.watch("", roots) }
+
+// WatchAgain is [Masker.Watch] for a process that runs often and ends soon. It
+// finds the same files sooner, by keeping in a file what a large tree's folders held.
+func (m *Masker) WatchAgain(file, root string) { m.watch(file, []string{root}) }
+
+func (m *Masker) watch(file string, roots []string) {
 	w := &watcher{masker: m, roots: roots, known: map[string]bool{}, searched: make(chan struct{})}
 	w.mu.Lock()
 	if !m.files.CompareAndSwap(nil, w) {
@@ -34,18 +41,17 @@ func (m *Masker) Watch(roots ...string) {
 	for _, root := range roots {
 		w.track(root, true)
 	}
-	for i := range len(w.entries) {
-		w.visit(w.entries[i])
-	}
-	for _, e := range w.entries {
-		if !e.folder {
-			w.visit(e)
-		}
-	}
+	w.visit(w.entries)
+	w.visit(slices.DeleteFunc(slices.Clone(w.entries), func(e *entry) bool { return e.folder }))
 	go func() {
 		defer w.mu.Unlock()
 		defer close(w.searched)
+		if file != "" {
+			w.shelf = openShelf(file, roots[0])
+		}
 		w.sweep()
+		w.shelf.save()
+		w.shelf = nil
 	}()
 }
 
@@ -122,6 +128,8 @@ type watcher struct {
 	mu       sync.Mutex
 	entries  []*entry
 	known    map[string]bool
+	folders  int
+	shelf    *shelf
 	swept    time.Time
 	searched chan struct{}
 	targets  atomic.Pointer[[]string]
@@ -131,55 +139,93 @@ func (w *watcher) rest() time.Duration { return time.Duration(len(w.entries)) * 
 
 // An entry is a folder or a secret file, as it was when last read.
 type entry struct {
-	path   string
-	folder bool
-	// seen is nil when the entry must be read again.
-	seen      fs.FileInfo
+	path      string
+	folder    bool
 	forbidden bool
+	// seen is zero when the entry must be read again.
+	seen disk.Status
+	// A look leaves these for the rest of the visit: a folder's new listing, or that a file has changed.
+	found        listing
+	unread, gone bool
 }
 
 func (w *watcher) track(path string, folder bool) {
-	if !w.known[path] && (!folder || len(w.entries) < mostFolders) {
-		w.known[path] = true
-		w.entries = append(w.entries, &entry{path: path, folder: folder})
+	if w.known[path] || folder && w.folders == mostFolders {
+		return
+	}
+	w.known[path], w.entries = true, append(w.entries, &entry{path: path, folder: folder})
+	if folder {
+		w.folders++
 	}
 }
 
 func (w *watcher) sweep() {
-	for i := 0; i < len(w.entries); i++ { // the list grows on the way
-		w.visit(w.entries[i])
+	for done := 0; done < len(w.entries); { // the list grows on the way
+		level := w.entries[done:]
+		done += len(level)
+		w.visit(level)
 	}
 	// Folders that come and go, as worktrees do, must not use up mostFolders.
-	w.entries = slices.DeleteFunc(w.entries, func(e *entry) bool { return !w.known[e.path] })
+	w.entries = slices.DeleteFunc(w.entries, func(e *entry) bool { return e.gone })
 	w.swept = time.Now()
 }
 
-// visit reads an entry if it has changed. What belay cannot read, its commands cannot print.
-func (w *watcher) visit(e *entry) {
-	if forbids := w.masker.forbidden.Load(); !e.folder && !e.forbidden && forbids != nil && (*forbids)(e.path) {
-		e.forbidden, e.seen = true, nil
+// visit reads the entries that have changed. What belay cannot read, its commands cannot print.
+func (w *watcher) visit(entries []*entry) {
+	const batchSize = 32
+	now, forbids := time.Now(), w.masker.forbidden.Load()
+	for _, e := range entries {
+		if !e.folder && !e.forbidden && forbids != nil && (*forbids)(e.path) {
+			e.forbidden, e.seen = true, disk.Status{}
+		}
 	}
-	info, err := os.Stat(e.path)
-	if e.folder && errors.Is(err, fs.ErrNotExist) && !slices.Contains(w.roots, e.path) {
-		delete(w.known, e.path)
+	parallel.Each(slices.Collect(slices.Chunk(entries, batchSize)), func(batch []*entry) {
+		for _, e := range batch {
+			e.look(w.shelf, now)
+		}
+	})
+	for _, e := range entries {
+		if e.gone = e.gone && e.folder && !slices.Contains(w.roots, e.path); e.gone {
+			delete(w.known, e.path)
+			w.folders--
+		} else if e.unread {
+			w.read(e)
+		}
+		w.trackIn(e.path, e.found.files, false)
+		w.trackIn(e.path, e.found.folders, true)
+		e.found, e.unread = listing{}, false
 	}
-	if err != nil || e.seen != nil && os.SameFile(info, e.seen) && info.ModTime().Equal(e.seen.ModTime()) && info.Size() == e.seen.Size() {
+}
+
+func (e *entry) look(shelf *shelf, now time.Time) {
+	status, err := disk.Stat(e.path)
+	if e.gone = errors.Is(err, fs.ErrNotExist); err != nil || status == e.seen {
 		return
 	}
-	e.seen = info
-	if isFresh(info.ModTime()) {
-		e.seen = nil
+	if e.seen = status; !status.SettledBy(now) {
+		e.seen, shelf = disk.Status{}, nil
 	}
-	if info.IsDir() && e.folder {
-		w.list(e.path)
-	} else if info.Mode().IsRegular() && info.Size() <= largestFile && IsFile(e.path) {
-		text, _ := disk.ReadText(e.path)
-		w.masker.addFile(e.path, text)
-		if e.forbidden {
-			w.masker.learnAssignments(text)
-		}
-		w.follow(e.path)
+	e.unread = status.Regular && status.Size <= largestFile && IsFile(e.path)
+	if status.Folder && e.folder {
+		e.found, _ = shelf.list(e.path, status) // what can be listed is searched
 	}
+}
+
+func (w *watcher) trackIn(folder, names string, areFolders bool) {
+	for names != "" {
+		var name string
+		name, names, _ = strings.Cut(names, "/")
+		w.track(folder+string(filepath.Separator)+name, areFolders)
+	}
+}
+
+func (w *watcher) read(e *entry) {
+	text, _ := disk.ReadText(e.path)
+	w.masker.addFile(e.path, text)
+	if e.forbidden {
+		w.masker.learnAssignments(text)
+	}
+	w.follow(e.path)
 }
 
 // follow notes where a secret file leads, if it is a link. Like a value, that is never forgotten.
@@ -188,32 +234,4 @@ func (w *watcher) follow(path string) {
 	if known := w.masker.LinkTargets(); err == nil && !IsFile(target) && !isTemplate(filepath.Base(target)) && !slices.Contains(known, target) {
 		w.targets.Store(new(append(slices.Clip(known), target)))
 	}
-}
-
-// isFresh reports whether a further change could still get the same time stamp.
-func isFresh(modified time.Time) bool {
-	tick := 20 * time.Millisecond
-	if modified.Nanosecond() == 0 {
-		tick = 2 * time.Second
-	}
-	return time.Since(modified).Abs() < tick
-}
-
-func (w *watcher) list(folder string) {
-	children, _ := os.ReadDir(folder)
-	for _, child := range children {
-		path := folder + string(filepath.Separator) + child.Name()
-		if child.IsDir() && !holdsOthersCode(child.Name()) || !child.IsDir() && IsFile(path) {
-			w.track(path, child.IsDir())
-		}
-	}
-}
-
-func holdsOthersCode(folder string) bool {
-	switch folder {
-	case ".git", ".hg", ".svn", "node_modules", "bower_components", "vendor", "site-packages", ".venv", "venv", ".tox",
-		"__pycache__", ".mypy_cache", ".cache", ".gradle", ".next", ".terraform", ".yarn", "target", "Pods":
-		return true
-	}
-	return false
 }

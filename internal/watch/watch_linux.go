@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"path"
+	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -57,6 +58,15 @@ func isShared(dir string) bool {
 		return true
 	}
 	return false
+}
+
+// StampsShowAll reports whether dir is on a file system where a folder gets a new
+// stamp with every change to its names, whoever makes it and whenever.
+func StampsShowAll(dir string) bool {
+	const zfs = 0x2fc12fc1
+	var st unix.Statfs_t
+	sure := []uint32{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.TMPFS_MAGIC, zfs}
+	return unix.Statfs(dir, &st) == nil && slices.Contains(sure, uint32(st.Type))
 }
 
 // Drain returns the paths touched since the last call. Unless they can be
