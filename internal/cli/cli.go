@@ -115,3 +115,17 @@ func (c *cli) around(open func(app.Host, app.Options) (*app.Project, error), han
 		return errors.Join(handle(cmd.Context(), p, args), p.Close())
 	}
 }
+
+// withAgent gives a command that only inspects an agent one that takes no turn.
+func (c *cli) withAgent(handle func(context.Context, *app.Agent) error) func(*cobra.Command, []string) error {
+	if c.agent != nil {
+		return func(cmd *cobra.Command, _ []string) error { return handle(cmd.Context(), c.agent) }
+	}
+	return c.inProject(func(ctx context.Context, p *app.Project, _ []string) error {
+		a, err := p.Start(app.Start{Receive: c.reporter(false)})
+		if err != nil {
+			return err
+		}
+		return errors.Join(handle(ctx, a), a.Close())
+	})
+}

@@ -34,10 +34,6 @@ func (c *cli) configSchemaCommand() *cobra.Command {
 	}
 }
 
-func projectFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("project", false, "use the project's .belay folder in place of your own")
-}
-
 func (c *cli) configListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the settings in force, and where each comes from"}
 	asJSON := jsonFlag(cmd)
@@ -57,12 +53,6 @@ func (c *cli) configListCommand() *cobra.Command {
 		})
 	})
 	return cmd
-}
-
-func (c *cli) printNotices(p *app.Project) {
-	for _, notice := range p.Notices {
-		fmt.Fprintln(c.err, progressLine(notice))
-	}
 }
 
 // plain returns a string without its quotes, and any other value as JSON.
@@ -130,7 +120,7 @@ func (c *cli) saved(p *app.Project, editor config.Editor, key string) {
 	fmt.Fprintln(c.err, "Saved in", editor.File)
 	settings, err := p.ReadSettings()
 	if err != nil {
-		fmt.Fprintln(c.err, "warning:", err)
+		c.warn(err.Error())
 		return
 	}
 	isKey := func(claim config.Claim) bool {

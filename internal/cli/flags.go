@@ -66,3 +66,15 @@ func seconds(value string) (int, error) {
 	}
 	return int(math.Ceil(duration.Seconds())), nil
 }
+
+func (c *cli) trustFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&c.options.Trust, "trust", false, "trust the repository for this run")
+}
+
+func projectFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("project", false, "use the project's .belay folder in place of your own")
+}
+
+func dryRunFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("dry-run", false, "say what would change, and change nothing")
+}

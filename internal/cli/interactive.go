@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"belay/internal/app"
 	"belay/internal/session"
@@ -61,11 +60,6 @@ func (c *cli) makeInteractive(root *cobra.Command) {
 	}
 }
 
-func (c *cli) onTerminal() bool {
-	out, isFile := c.rawOut.(*os.File)
-	return isFile && term.IsTerminal(int(out.Fd())) && term.IsTerminal(int(c.in.Fd()))
-}
-
 func (ui *interactive) run(ctx context.Context, args []string) (err error) {
 	if err := ui.enterWorktree(ctx); err != nil {
 		return err
@@ -82,7 +76,7 @@ func (ui *interactive) run(ctx context.Context, args []string) (err error) {
 	err = tui.Run(ctx, tui.Options{
 		In: ui.in, Out: ui.rawOut.(*os.File), Env: ui.host.Env,
 		Plain:  ui.plain,
-		Prompt: strings.Join(args, " "), Commands: ui.commands(), Panes: ui.panes(),
+		Prompt: strings.Join(args, " "), Commands: ui.commands(),
 		Open: func(ctx context.Context, c *tui.Console) error {
 			console = c
 			return ui.open(ctx, c, name)

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"belay/internal/app"
 	"belay/internal/route"
@@ -72,32 +70,30 @@ func (c *cli) pickProvider(ctx context.Context, router *route.Router, name strin
 	if name != "" {
 		return router.LoginTarget(name)
 	}
-	hosted := slices.DeleteFunc(router.Providers(), func(s route.Status) bool { return s.Local || s.BaseURL == "" })
-	if !term.IsTerminal(int(c.in.Fd())) {
-		return route.Status{}, app.Usagef("say whose key it is, as in 'belay login %s', or give --base-url", hosted[0].Name)
+	var hosted []string
+	for _, provider := range router.Providers() {
+		if !provider.Local && provider.BaseURL != "" {
+			hosted = append(hosted, provider.Name)
+		}
 	}
-	for i, provider := range hosted {
-		fmt.Fprintf(c.err, "%3d  %s\n", i+1, provider.Name)
+	if !c.inIsTerminal() {
+		return route.Status{}, app.Usagef("say whose key it is, as in 'belay login %s', or give --base-url", hosted[0])
 	}
-	name, err := c.promptLine(ctx, "Provider [1]: ", func(int) (line []byte, _ error) {
-		_, _ = fmt.Fscanln(c.in, &line) // an empty line takes the default
-		return line, nil
-	})
+	for i, name := range hosted {
+		fmt.Fprintf(c.err, "%3d  %s\n", i+1, name)
+	}
+	name, err := c.askChoice(ctx, "Provider [1]: ", hosted)
 	if err != nil {
 		return route.Status{}, err
 	}
-	if n, err := strconv.Atoi(cmp.Or(name, "1")); err == nil && 0 < n && n <= len(hosted) {
-		name = hosted[n-1].Name
-	}
-	return router.LoginTarget(name)
+	return router.LoginTarget(cmp.Or(name, hosted[0]))
 }
 
 func (c *cli) readKey(ctx context.Context, provider route.Status) (string, error) {
-	if !term.IsTerminal(int(c.in.Fd())) {
+	if !c.inIsTerminal() {
 		return c.readInput(ctx, true)
 	}
-	defer fmt.Fprintln(c.err) // the Enter is hidden too
-	return c.promptLine(ctx, keyPrompt(provider), term.ReadPassword)
+	return c.askSecret(ctx, keyPrompt(provider))
 }
 
 func keyPrompt(provider route.Status) string {
@@ -106,31 +102,6 @@ func keyPrompt(provider route.Status) string {
 		where = "from " + provider.KeyPage
 	}
 	return fmt.Sprintf("Key for %s (%s; not shown): ", provider.BaseURL, where)
-}
-
-// promptLine reads a line from the terminal, and leaves the terminal as it was
-// even when it is interrupted.
-func (c *cli) promptLine(ctx context.Context, prompt string, read func(fd int) ([]byte, error)) (string, error) {
-	fd := int(c.in.Fd())
-	state, err := term.GetState(fd)
-	if err != nil {
-		return "", err
-	}
-	defer term.Restore(fd, state) //nolint:errcheck // the terminal may be gone
-	fmt.Fprint(c.err, prompt)
-	var line []byte
-	ended := make(chan error, 1)
-	go func() {
-		var err error
-		line, err = read(fd)
-		ended <- err
-	}()
-	select {
-	case err := <-ended:
-		return string(line), err
-	case <-ctx.Done():
-		return "", exit{exitCancelled, "cancelled; nothing was saved"}
-	}
 }
 
 func (c *cli) logoutCommand() *cobra.Command {

@@ -40,7 +40,7 @@ func (c *cli) mcpListCommand() *cobra.Command {
 			}
 		}
 		if withheld := a.Trust.Notice(); withheld != "" {
-			fmt.Fprintln(c.err, "warning:", withheld)
+			c.warn(withheld)
 		}
 		return printList(c, *asJSON, statuses, "No MCP servers. Add one with 'belay mcp add'.", app.ServerStatus.Row)
 	})

@@ -47,8 +47,6 @@ func (c *cli) withMemory(handle func(ctx context.Context, s memory.Store, args [
 	}
 }
 
-func (c *cli) warn(problem string) { fmt.Fprintln(c.err, "warning:", problem) }
-
 // A scopeValue is a flag that takes a scope.
 type scopeValue memory.Scope
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"belay/internal/app"
 	"belay/internal/memory"
@@ -53,7 +52,7 @@ func (c *cli) reviewAll(ctx context.Context, s memory.Store, scope memory.Scope,
 	if asJSON || len(candidates) == 0 {
 		return printList(c, asJSON, candidates, "Nothing awaits review.", memoryRow)
 	}
-	asks := term.IsTerminal(int(c.in.Fd()))
+	asks := c.inIsTerminal()
 	for _, m := range candidates {
 		fmt.Fprintf(c.out, "%s\n", m)
 		namesake := memory.Memory{Scope: cmp.Or(scope, m.Destination()), Name: m.Name}.ID()

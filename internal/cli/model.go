@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"go.yaml.in/yaml/v3"
 
 	"belay/internal/app"
 	"belay/internal/model"
@@ -48,7 +45,7 @@ func (c *cli) modelStatus() *cobra.Command {
 			Entries  []route.Entry `json:"entries"`
 			Records  route.Records `json:"records"`
 		}{p.Settings.Routing.Strategy, append([]route.Entry{session}, entries...), append(route.Records{}, records...)}
-		if c.showNotices(p); *asJSON {
+		if c.printNotices(p); *asJSON {
 			return printJSON(c, status)
 		}
 		fmt.Fprintf(c.out, "strategy: %s\n\n", status.Strategy)
@@ -61,13 +58,6 @@ func (c *cli) modelStatus() *cobra.Command {
 		})
 	})
 	return cmd
-}
-
-// showNotices says what opening the project had to tell, for a command that starts no session.
-func (c *cli) showNotices(p *app.Project) {
-	for _, notice := range p.Notices {
-		c.warn(notice.Text)
-	}
 }
 
 func entryRow(e route.Entry) []string {
@@ -93,7 +83,7 @@ func (c *cli) modelHealth() *cobra.Command {
 	cmd, asJSON := c.tableCommand("health", "Check that every role and tier leads to a model that exists")
 	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, _ []string) error {
 		checkups, err := p.Router.Table(nil).Health(ctx)
-		if c.showNotices(p); err != nil {
+		if c.printNotices(p); err != nil {
 			return err
 		}
 		err = printList(c, *asJSON, checkups, "", func(found route.Checkup) []string {
@@ -118,7 +108,7 @@ func (c *cli) modelExport() *cobra.Command {
 	format := cmd.Flags().StringP("format", "f", "json", "json or yaml")
 	c.trustFlag(cmd)
 	cmd.RunE = c.inProject(func(_ context.Context, p *app.Project, _ []string) error {
-		switch c.showNotices(p); strings.ToLower(*format) {
+		switch c.printNotices(p); strings.ToLower(*format) {
 		case "json":
 			return printJSON(c, p.Router.Export())
 		case "yaml", "yml":
@@ -127,16 +117,4 @@ func (c *cli) modelExport() *cobra.Command {
 		return app.Usagef("there is no format %.40q; use json or yaml", *format)
 	})
 	return cmd
-}
-
-// printYAML goes through JSON, whose tags name the keys.
-func printYAML[T any](c *cli, value T) error {
-	var encoded bytes.Buffer
-	var tree any
-	if err := cmp.Or(json.NewEncoder(&encoded).Encode(value), yaml.Unmarshal(encoded.Bytes(), &tree)); err != nil {
-		return err
-	}
-	encoder := yaml.NewEncoder(c.out)
-	encoder.SetIndent(2)
-	return cmp.Or(encoder.Encode(tree), encoder.Close())
 }

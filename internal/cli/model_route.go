@@ -26,7 +26,7 @@ func (c *cli) modelRoute() *cobra.Command {
 	c.strategyFlag(cmd)
 	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, args []string) error {
 		d, err := p.Router.Table(nil).Route(ctx, strings.Join(args, " "), "")
-		switch c.showNotices(p); {
+		switch c.printNotices(p); {
 		case err != nil:
 			return err
 		case *asJSON:
@@ -76,7 +76,7 @@ func (c *cli) modelCompare() *cobra.Command {
 	cmd.Args = cobra.ArbitraryArgs
 	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, tasks []string) error {
 		comparisons, err := p.Router.Table(nil).Compare(ctx, tasks)
-		if c.showNotices(p); err != nil {
+		if c.printNotices(p); err != nil {
 			return err
 		}
 		return printList(c, *asJSON, comparisons, "", func(s route.Comparison) []string {

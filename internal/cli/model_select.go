@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -63,38 +61,15 @@ func (c *cli) askRoles(ctx context.Context, p *app.Project, answers map[string]*
 		fmt.Fprintf(c.err, "%3d  %s  %s\n", i+1, entry.Model, entryRow(entry)[3])
 	}
 	fmt.Fprintln(c.err, "Give a number, a tier or PROVIDER/MODEL; Enter keeps what is shown.")
-	lines := bufio.NewScanner(c.in)
 	for _, role := range route.Roles() {
 		current, _ := table.Describe(ctx, role)
-		if *answers[role], err = c.askChoice(ctx, lines, fmt.Sprintf("%s [%s]: ", role, current.Model), names); err != nil {
+		if *answers[role], err = c.askChoice(ctx, fmt.Sprintf("%s [%s]: ", role, current.Model), names); err != nil {
 			return err
 		}
 	}
 	prompt := fmt.Sprintf("strategy (%s) [%s]: ", strings.Join(route.Strategies(), ", "), p.Settings.Routing.Strategy)
-	c.options.Flags.Routing.Strategy, err = c.askChoice(ctx, lines, prompt, route.Strategies())
+	c.options.Flags.Routing.Strategy, err = c.askChoice(ctx, prompt, route.Strategies())
 	return err
-}
-
-func (c *cli) askChoice(ctx context.Context, lines *bufio.Scanner, prompt string, numbered []string) (string, error) {
-	fmt.Fprint(c.err, prompt)
-	read := make(chan string, 1)
-	go func() {
-		lines.Scan()
-		read <- strings.TrimSpace(lines.Text())
-	}()
-	select {
-	case <-ctx.Done():
-		return "", exit{exitCancelled, "cancelled; nothing was saved"}
-	case answer := <-read:
-		n, notNumber := strconv.Atoi(answer)
-		if notNumber != nil {
-			return answer, nil
-		}
-		if n < 1 || n > len(numbered) {
-			return "", app.Usagef("there is no choice %d", n)
-		}
-		return numbered[n-1], nil
-	}
 }
 
 func (c *cli) showRoles(ctx context.Context, p *app.Project) error {

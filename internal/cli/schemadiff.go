@@ -28,11 +28,14 @@ func (c *cli) schemaDiffCommand() *cobra.Command {
 	}
 	cmd.RunE = c.inWorkspace(func(ctx context.Context, p *app.Project, args []string) (err error) {
 		var changes schemadiff.Changes
-		if len(args) == 2 {
+		switch {
+		case len(args) == 2:
 			*base = args[0]
 			changes, err = schemadiff.Files(c.host.Abs(args[0]), c.host.Abs(args[1]))
-		} else {
-			changes, *base, err = changesSince(ctx, p, *base, c.resolvedPaths(*paths))
+		case *base != "":
+			changes, err = schemadiff.WorkTree(ctx, p.Local, p.Root(), *base, c.resolvedPaths(*paths)...)
+		default:
+			changes, *base, err = schemadiff.Latest(ctx, p.Local, p.Root(), c.resolvedPaths(*paths)...)
 		}
 		if err != nil {
 			return app.Usagef("%w", err) // Status 1 is for breaking changes alone.
@@ -50,20 +53,4 @@ func (c *cli) schemaDiffCommand() *cobra.Command {
 		return nil
 	})
 	return cmd
-}
-
-// changesSince also returns the base. Without one it looks at uncommitted changes, or else at the last commit.
-func changesSince(ctx context.Context, p *app.Project, base string, paths []string) (schemadiff.Changes, string, error) {
-	if base != "" {
-		changes, err := schemadiff.WorkTree(ctx, p.Local, p.Root(), base, paths...)
-		return changes, base, err
-	}
-	if changes, base, err := changesSince(ctx, p, "HEAD", paths); err != nil || len(changes) > 0 {
-		return changes, base, err
-	}
-	changes, base, err := changesSince(ctx, p, "HEAD~1", paths)
-	if errors.Is(err, schemadiff.ErrNoCommit) {
-		return nil, "HEAD", nil
-	}
-	return changes, base, err
 }

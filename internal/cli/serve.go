@@ -192,7 +192,7 @@ func (c *cli) serve(ctx context.Context, f serveFlags) error {
 // service checks the flags, and returns all of the service that needs nothing to be opened.
 func (c *cli) service(f serveFlags) (s server.Service, err error) {
 	s.Options = server.Options{RequestsPerMinute: f.rate, Version: c.host.Version, Log: c.serviceLog()}
-	s.Drain, s.Keep, s.Rules = f.drain, f.keep, runs.Rules{MaxActive: f.maxActive, Lease: f.lease, Repositories: map[string]string{}}
+	s.Drain, s.Keep, s.Rules = f.drain, f.keep, runs.Rules{MaxActive: f.maxActive, Lease: f.lease}
 	host, _, err := net.SplitHostPort(f.listen)
 	switch {
 	case err != nil:
@@ -212,31 +212,47 @@ func (c *cli) service(f serveFlags) (s server.Service, err error) {
 		}
 		s.Certificate = &pair
 	}
-	for _, text := range f.urls {
+	if s.URLs, err = c.publicURLs(f.urls); err != nil {
+		return s, err
+	}
+	s.Rules.Repositories, err = c.repositories(f.repositories)
+	return s, err
+}
+
+// publicURLs reads --url. A scheme's usual port is dropped, as browsers drop it.
+func (c *cli) publicURLs(texts []string) (urls []*url.URL, _ error) {
+	usualPort := map[string]string{"http": ":80", "https": ":443"}
+	for _, text := range texts {
 		u, err := url.Parse(text)
-		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || strings.Trim(u.Path, "/") != "" {
-			return s, app.Usagef("--url takes a scheme and a host, such as https://belay.example.com")
+		if err != nil || u.Host == "" || usualPort[u.Scheme] == "" || strings.Trim(u.Path, "/") != "" {
+			return nil, app.Usagef("--url takes a scheme and a host, such as https://belay.example.com")
 		}
 		if u.Scheme == "http" && !hosts.IsLoopback(u.Hostname()) {
-			fmt.Fprintf(c.err, "warning: keys cross the network in the clear to %s; use --tls-cert, or a proxy that speaks https\n", text)
+			c.warn("keys cross the network in the clear to " + text + "; use --tls-cert, or a proxy that speaks https")
 		}
-		u.Host = strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
-		s.URLs = append(s.URLs, u)
+		u.Host = strings.TrimSuffix(u.Host, usualPort[u.Scheme])
+		urls = append(urls, u)
 	}
-	for _, entry := range f.repositories {
+	return urls, nil
+}
+
+// repositories reads --repo, and returns the sources by name.
+func (c *cli) repositories(entries []string) (map[string]string, error) {
+	sources := map[string]string{}
+	for _, entry := range entries {
 		name, source, _ := strings.Cut(entry, "=")
 		_, missing := os.Stat(c.host.Abs(source))
 		switch {
 		case name == "" || source == "" || strings.ContainsAny(name, ":\\") || name[0] == '/':
-			return s, app.Usagef("--repo takes NAME=URL or NAME=PATH")
+			return nil, app.Usagef("--repo takes NAME=URL or NAME=PATH")
 		case missing == nil:
 			source = c.host.Abs(source)
 		case !strings.Contains(source, ":"):
-			return s, app.Usagef("--repo %s: %w", name, missing)
+			return nil, app.Usagef("--repo %s: %w", name, missing)
 		}
-		s.Rules.Repositories[name] = source
+		sources[name] = source
 	}
-	return s, nil
+	return sources, nil
 }
 
 func (c *cli) stopLocal(ctx context.Context) error {

@@ -1,13 +1,18 @@
 package cli
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v3"
 
+	"belay/internal/app"
 	"belay/internal/plainjson"
 	"belay/internal/tui"
 )
@@ -48,4 +53,25 @@ func printList[T any](c *cli, asJSON bool, items []T, empty string, row func(T) 
 	_ = table.Flush() // a Builder takes everything
 	_, err := io.WriteString(c.out, text.String())
 	return err
+}
+
+func (c *cli) warn(problem string) { fmt.Fprintln(c.err, "warning:", problem) }
+
+// printNotices says what opening the project had to tell, for a command that starts no session.
+func (c *cli) printNotices(p *app.Project) {
+	for _, notice := range p.Notices {
+		fmt.Fprintln(c.err, progressLine(notice))
+	}
+}
+
+// printYAML goes through JSON, whose tags name the keys.
+func printYAML[T any](c *cli, value T) error {
+	var encoded bytes.Buffer
+	var tree any
+	if err := cmp.Or(json.NewEncoder(&encoded).Encode(value), yaml.Unmarshal(encoded.Bytes(), &tree)); err != nil {
+		return err
+	}
+	encoder := yaml.NewEncoder(c.out)
+	encoder.SetIndent(2)
+	return cmp.Or(encoder.Encode(tree), encoder.Close())
 }

@@ -41,10 +41,6 @@ func (c *cli) skillsListCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) trustFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&c.options.Trust, "trust", false, "trust the repository for this run")
-}
-
 func (c *cli) skillsShowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show NAME", Short: "Print a skill", Args: cobra.ExactArgs(1)}
 	asJSON := jsonFlag(cmd)

@@ -44,9 +44,6 @@ func (ui *interactive) commands() []tui.Command {
 	)
 }
 
-// panes lists the panes that tools draw in.
-func (ui *interactive) panes() []tui.Pane { return nil }
-
 // offer makes a subcommand a slash command, with its arguments and flags. It has
 // no input, and what it prints goes to the scrollback.
 func (ui *interactive) offer(name, help string) tui.Command { return ui.offerAs(name, help, name) }

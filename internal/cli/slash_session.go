@@ -7,6 +7,7 @@ import (
 
 	"belay/internal/app"
 	"belay/internal/printable"
+	"belay/internal/session"
 	"belay/internal/tui"
 )
 
@@ -47,7 +48,7 @@ func resume(ctx context.Context, c *tui.Console, name string) (err error) {
 
 func pickSession(ctx context.Context, c *tui.Console, p *app.Project, except string) (string, error) {
 	const most = 200
-	recent, err := p.AllSessions()[:1].Recent()
+	recent, err := session.Stores{p.Sessions()}.Recent()
 	if err != nil {
 		return "", err
 	}

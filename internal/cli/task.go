@@ -18,7 +18,36 @@ import (
 type taskFlags struct {
 	followFlags
 	request                  api.RunRequest
+	allowed                  map[api.Permission]*bool
 	noRepo, noFollow, branch bool
+}
+
+func (f *taskFlags) add(cmd *cobra.Command) {
+	flags, r := cmd.Flags(), &f.request
+	f.followFlags.add(cmd)
+	flags.BoolVar(&f.noFollow, "no-follow", false, "print the run's id and return")
+	flags.StringVar(&r.Chat, "chat", "", "join the chat of this `id`, or open one with new")
+	flags.StringVarP(&r.Model, "model", "m", "", "the model: NAME, PROVIDER/NAME or a tier")
+	flags.StringVar(&r.Effort, "effort", "", "how hard the model thinks: off, low, medium, high or max")
+	flags.StringVar(&r.Repository, "repo", "", "work on the server's repository of this `name`")
+	flags.BoolVar(&f.noRepo, "no-repo", false, "make one model request, with no repository and no tools")
+	flags.StringVar(&r.Ref, "ref", "", "start from this branch, tag or `commit` (default HEAD)")
+	flags.BoolVar(&f.branch, "branch", false, "also push the changes as the branch belay/ID")
+	flags.StringVar(&r.Workflow, "workflow", "", "run the workflow of this `name`, with PROMPT as its first argument")
+	argFlag(cmd, r.Args)
+	flags.StringVar(&r.Mode, "mode", "", "default, coding, plan, review or security")
+	f.allowed = map[api.Permission]*bool{
+		api.Write:   flags.Bool("allow-write", false, "allow edits in the task's checkout"),
+		api.Shell:   flags.Bool("allow-shell", false, "allow sandboxed commands"),
+		api.Network: flags.Bool("allow-network", false, "allow the network"),
+	}
+	flags.BoolVar(&r.Ask, "ask", false, "wait for an approval where the task would be denied")
+	flags.IntVar(&r.MaxSteps, "max-steps", 0, "stop after this many model requests (default 200)")
+	flags.Float64Var(&r.MaxCost, "max-cost", 0, "stop once this many US `dollars` are spent")
+	flags.Func("timeout", "stop after this `duration`, such as 90s or 10m", func(value string) (err error) {
+		r.TimeoutSeconds, err = seconds(value)
+		return err
+	})
 }
 
 func (c *cli) taskCommand(name string) *cobra.Command {
@@ -39,34 +68,11 @@ or a denial, 130 cancelled or left.`,
   belay task --no-repo "Summarize the trade-offs of event sourcing" > answer.md
   belay task --no-follow --repo shop --workflow audit "the checkout flow"`,
 	}
-	flags, r := cmd.Flags(), &f.request
-	server := serverFlags(cmd)
+	r, server := &f.request, serverFlags(cmd)
 	f.add(cmd)
-	flags.BoolVar(&f.noFollow, "no-follow", false, "print the run's id and return")
-	flags.StringVar(&r.Chat, "chat", "", "join the chat of this `id`, or open one with new")
-	flags.StringVarP(&r.Model, "model", "m", "", "the model: NAME, PROVIDER/NAME or a tier")
-	flags.StringVar(&r.Effort, "effort", "", "how hard the model thinks: off, low, medium, high or max")
-	flags.StringVar(&r.Repository, "repo", "", "work on the server's repository of this `name`")
-	flags.BoolVar(&f.noRepo, "no-repo", false, "make one model request, with no repository and no tools")
-	flags.StringVar(&r.Ref, "ref", "", "start from this branch, tag or `commit` (default HEAD)")
-	flags.BoolVar(&f.branch, "branch", false, "also push the changes as the branch belay/ID")
-	flags.StringVar(&r.Workflow, "workflow", "", "run the workflow of this `name`, with PROMPT as its first argument")
-	argFlag(cmd, r.Args)
-	flags.StringVar(&r.Mode, "mode", "", "default, coding, plan, review or security")
-	allowed := map[api.Permission]*bool{
-		api.Write:   flags.Bool("allow-write", false, "allow edits in the task's checkout"),
-		api.Shell:   flags.Bool("allow-shell", false, "allow sandboxed commands"),
-		api.Network: flags.Bool("allow-network", false, "allow the network"),
-	}
-	flags.BoolVar(&r.Ask, "ask", false, "wait for an approval where the task would be denied")
-	flags.IntVar(&r.MaxSteps, "max-steps", 0, "stop after this many model requests (default 200)")
-	flags.Float64Var(&r.MaxCost, "max-cost", 0, "stop once this many US `dollars` are spent")
-	flags.Func("timeout", "stop after this `duration`, such as 90s or 10m", func(value string) (err error) {
-		r.TimeoutSeconds, err = seconds(value)
-		return err
-	})
+
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		r.Allow = slices.DeleteFunc(api.Permissions(), func(p api.Permission) bool { return !*allowed[p] })
+		r.Allow = slices.DeleteFunc(api.Permissions(), func(p api.Permission) bool { return !*f.allowed[p] })
 		if f.branch {
 			r.Deliver = api.AsBranch
 		}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"belay/internal/api"
 	"belay/internal/app"
@@ -270,9 +269,4 @@ func (c *cli) tasksPatch() *cobra.Command {
 		_, err = out.Write(patch)
 		return err
 	})
-}
-
-func (c *cli) outIsTerminal() bool {
-	file, ok := c.rawOut.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

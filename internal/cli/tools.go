@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -19,7 +18,7 @@ func (c *cli) toolsCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar((*[]string)(&c.options.Flags.Tools), "tools", nil, "the `names` of the tools to advertise, or all")
 	cmd.RunE = c.withAgent(func(ctx context.Context, a *app.Agent) error {
 		if err := a.Tools.Await(ctx, ""); err != nil {
-			fmt.Fprintln(c.err, "warning:", err)
+			c.warn(err.Error())
 		}
 		tools, err := a.ListTools()
 		if err != nil {
@@ -36,20 +35,6 @@ func (c *cli) toolsCommand() *cobra.Command {
 		})
 	})
 	return cmd
-}
-
-// withAgent gives a command that only inspects an agent one that takes no turn.
-func (c *cli) withAgent(handle func(context.Context, *app.Agent) error) func(*cobra.Command, []string) error {
-	if c.agent != nil {
-		return func(cmd *cobra.Command, _ []string) error { return handle(cmd.Context(), c.agent) }
-	}
-	return c.inProject(func(ctx context.Context, p *app.Project, _ []string) error {
-		a, err := p.Start(app.Start{Receive: c.reporter(false)})
-		if err != nil {
-			return err
-		}
-		return errors.Join(handle(ctx, a), a.Close())
-	})
 }
 
 type toolBudget struct {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"belay/internal/app"
 	"belay/internal/hook"
@@ -136,11 +135,10 @@ func (c *cli) trailNotesCommand() *cobra.Command {
 	onlyPath := cmd.Flags().Bool("path", false, "print the path even on a terminal")
 	cmd.RunE = c.onTrail(func(ctx context.Context, _ *app.Project, t *trail.Trail, _ []string) error {
 		path, err := t.Notes(ctx)
-		out, isFile := c.rawOut.(*os.File)
-		if err != nil || *onlyPath || !isFile || !term.IsTerminal(int(out.Fd())) || !term.IsTerminal(int(c.in.Fd())) {
+		if err != nil || *onlyPath || !c.onTerminal() {
 			return c.printPath(path, err)
 		}
-		if err := tui.Editor(c.host.Env, c.in, out, path).Run(); err != nil {
+		if err := tui.Editor(c.host.Env, c.in, c.rawOut.(*os.File), path).Run(); err != nil {
 			return fmt.Errorf("the editor failed on %s (set VISUAL or EDITOR): %w", path, err)
 		}
 		return nil

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"belay/internal/app"
 	"belay/internal/git"
@@ -49,10 +48,6 @@ func (c *cli) printSetup(asJSON bool, s *peer.Setup) error {
 	return err
 }
 
-func dryRunFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("dry-run", false, "say what would change, and change nothing")
-}
-
 func (c *cli) trailInstallCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "install", Short: "Give the trail to Claude Code, Codex and Copilot CLI"}
 	var choices share.Choices
@@ -72,7 +67,7 @@ func (c *cli) trailInstallCommand() *cobra.Command {
 		choices.DryRun = *dryRun
 		if own := m.Adoptable(choices.Skip); len(own) > 0 && !choices.Adopt {
 			offer := fmt.Sprintf("There are instructions in %s.", strings.Join(own, " and "))
-			if !*dryRun && !*asJSON && term.IsTerminal(int(c.in.Fd())) {
+			if !*dryRun && !*asJSON && c.inIsTerminal() {
 				choices.Adopt = c.confirm(ctx, fmt.Sprintf("%s\nMove them to %s, for every agent to read?", offer, m.Trail.PersonalPath()))
 			} else {
 				fmt.Fprintln(c.err, offer, "With --adopt, every agent reads them.")

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"belay/internal/app"
 	"belay/internal/trust"
@@ -57,7 +55,7 @@ On a terminal, belay asks before it saves.`,
 }
 
 func (c *cli) approve(ctx context.Context, p *app.Project, review trust.Review, asJSON bool) (trust.Review, error) {
-	if !asJSON && term.IsTerminal(int(c.in.Fd())) && !c.confirm(ctx, "Trust it?") {
+	if !asJSON && c.inIsTerminal() && !c.confirm(ctx, "Trust it?") {
 		return review, exit{exitFailed, "nothing was changed"}
 	}
 	if err := p.Trust.Approve(review); err != nil {
@@ -65,23 +63,6 @@ func (c *cli) approve(ctx context.Context, p *app.Project, review trust.Review, 
 	}
 	fmt.Fprintln(c.err, "Trusted", review.Workspace)
 	return p.ReviewTrust()
-}
-
-// confirm asks a question whose default answer is no.
-func (c *cli) confirm(ctx context.Context, question string) bool {
-	fmt.Fprint(c.err, question, " [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		var word string
-		_, _ = fmt.Fscanln(c.in, &word) // no word means no
-		answer <- strings.ToLower(word)
-	}()
-	select {
-	case word := <-answer:
-		return word == "y" || word == "yes"
-	case <-ctx.Done():
-		return false
-	}
 }
 
 func (c *cli) listTrusted(p *app.Project, asJSON bool) error {

@@ -11,11 +11,6 @@ import (
 	"belay/internal/workflow"
 )
 
-// wantsPlain reports whether the user wants whole lines and no cursor movement.
-func (c *cli) wantsPlain(flag bool) bool {
-	return flag || c.host.Env.Get("TERM") == "dumb" || c.host.Env.Get("BELAY_PLAIN") != ""
-}
-
 // runOnBoard makes an attempt behind the live board, and reports whether the user ended it.
 func (c *cli) runOnBoard(ctx context.Context, p *app.Project, run app.WorkflowRun) (result workflow.Aggregate, cancelled bool, err error) {
 	failure := tui.Run(ctx, tui.Options{

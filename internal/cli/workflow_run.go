@@ -70,7 +70,10 @@ usually --allow-shell.`,
 }
 
 func resuming(_ context.Context, _ *app.Project, run *app.WorkflowRun, args []string) error {
-	run.Continue = append(args, "last")[0]
+	run.Continue = "last"
+	if len(args) > 0 {
+		run.Continue = args[0]
+	}
 	return nil
 }
 

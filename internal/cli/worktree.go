@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"belay/internal/app"
 	"belay/internal/printable"
@@ -45,9 +44,7 @@ func (c *cli) worktreeCreateCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	c.trustFlag(cmd)
 	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, args []string) error {
-		for _, notice := range p.Notices {
-			fmt.Fprintln(c.err, "warning:", notice.Text)
-		}
+		c.printNotices(p)
 		w, err := p.CreateWorktree(ctx, args[0], *from, *description, c.err)
 		if err != nil {
 			return err
@@ -189,7 +186,7 @@ func (c *cli) worktreePruneCommand() *cobra.Command {
 		case err != nil || flags.dryRun:
 			return err
 		case flags.force:
-		case !term.IsTerminal(int(c.in.Fd())):
+		case !c.inIsTerminal():
 			return app.Usagef("nobody can be asked here; pass --force to remove them")
 		case !c.confirm(ctx, "Remove them?"):
 			return errors.New("nothing was removed")

@@ -18,10 +18,21 @@ import (
 	"belay/internal/proc"
 )
 
-// ErrNoCommit is wrapped by the error for a base that names none.
-var ErrNoCommit = errors.New("names no commit")
+// errNoCommit is wrapped by the error for a base that names none.
+var errNoCommit = errors.New("names no commit")
 
 var errTooLarge = fmt.Errorf("it is larger than %d MB", largestFile>>20)
+
+// Latest is [WorkTree] for the uncommitted changes, or if there are none for the last commit.
+func Latest(ctx context.Context, runner proc.Runner, dir string, paths ...string) (changes Changes, base string, err error) {
+	if changes, err = WorkTree(ctx, runner, dir, "HEAD", paths...); err != nil || len(changes) > 0 {
+		return changes, "HEAD", err
+	}
+	if changes, err = WorkTree(ctx, runner, dir, "HEAD~1", paths...); errors.Is(err, errNoCommit) {
+		return nil, "HEAD", nil
+	}
+	return changes, "HEAD~1", err
+}
 
 // WorkTree compares the files in the absolute folder dir, untracked ones too, with those of the commit
 // base. A base such as "main..." means where HEAD left main. If there are paths, absolute or relative to
@@ -37,7 +48,7 @@ func WorkTree(ctx context.Context, runner proc.Runner, dir, base string, paths .
 	defer root.Close()
 	t := tree{git.New(runner, dir), root}
 	commit, err := t.commit(ctx, base)
-	if errors.Is(err, ErrNoCommit) && base == "HEAD" {
+	if errors.Is(err, errNoCommit) && base == "HEAD" {
 		return nil, nil // Before the first commit there is nothing to break.
 	} else if err != nil {
 		return nil, err
@@ -62,7 +73,7 @@ func (t tree) commit(ctx context.Context, base string) (string, error) {
 		id, err = t.git.Line(ctx, "merge-base", id, "HEAD")
 	}
 	if git.Exited(err, 1) {
-		return "", fmt.Errorf("%q %w", base, ErrNoCommit)
+		return "", fmt.Errorf("%q %w", base, errNoCommit)
 	}
 	return id, err
 }

@@ -59,10 +59,7 @@ func newScreen(ctx context.Context, options Options) *screen {
 	s.Commands = slices.Concat(s.Commands, s.ownCommands())
 	s.transcript = transcript.New(unbounded, s.Plain)
 	s.user.lastKey, s.lines.in = time.Now(), bufio.NewReader(s.In)
-	s.Panes = append(s.Panes, s.workflowDraft())
-	for i := range s.Panes {
-		s.panes = append(s.panes, &s.Panes[i])
-	}
+	s.panes = []*Pane{new(s.workflowDraft())}
 	if !s.Plain {
 		width, height, _ := term.GetSize(int(s.Out.Fd())) // Bubble Tea reports a failure
 		s.resize(width, height)

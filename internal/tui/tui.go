@@ -8,7 +8,7 @@
 //     returns or Esc ends its context. Through its [Console] it prints, starts
 //     turns and opens pickers.
 //   - A [Pane] draws in the live area, and gets events and keys. A command shows
-//     one with [Console.Show]; one for a tool is listed in [Options].
+//     one with [Console.Show].
 //   - An event that this package does not know is printed if it is a fmt.Stringer.
 package tui
 
@@ -41,8 +41,6 @@ type Options struct {
 	// Prompt is sent once Open is done.
 	Prompt   string
 	Commands []Command
-	// Panes stay for the whole run, and draw nothing until events give them cause.
-	Panes []Pane
 }
 
 // Run shows the interface until the user leaves, and restores the terminal.
