@@ -32,14 +32,36 @@ func TestTerminalPrintsEachLineOnceWhileItIsResized(t *testing.T) {
 		s.resize(60+i%2*30, 24)
 	}
 	s.await(lines[499], emptyPrompt)
-	if want := "› count\n\n" + strings.Join(lines, "\n"); !strings.Contains(s.text(), want) || strings.Count(s.text(), "line ") != 500 {
-		t.Errorf("the lines are not there once each, in order:\n%s", s.text())
-	}
+	s.until("the lines once each, in order", func() bool { // the last leaves the live area just before it is printed
+		text := s.text()
+		return strings.Contains(text, "› count\n\n"+strings.Join(lines, "\n")) && strings.Count(text, "line ") == 500
+	})
 	for _, jump := range []string{ansi.EraseEntireScreen, ansi.EraseEntireDisplay, ansi.SetModeAltScreenSaveCursor, ansi.CursorHomePosition} {
 		if strings.Contains(s.output(), jump) {
 			t.Errorf("%q would move a reader who has scrolled up", jump)
 		}
 	}
+}
+
+// tmux wraps its rows again before it tells of a narrowing. With the cursor at
+// the top of the live area, no such wrapping can come between the two.
+func TestTerminalInTmuxParksTheCursorWhileAReplyStreams(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "say first\\nunfinished\nhang")
+	b.env = append(b.env, "TMUX=1")
+	s := b.open()
+	cursor := func(hidden bool, x int, on string) func() bool {
+		return func() bool {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			at := s.emulator.CursorPosition()
+			return s.emulator.CursorHidden() == hidden && at.X == x && s.emulator.CellAt(0, at.Y).Content == on
+		}
+	}
+	s.say("go", "unfinished")
+	s.until("the cursor unseen on the unfinished line", cursor(true, 0, "u"))
+	s.press("a")
+	s.until("the cursor in the draft", cursor(false, 3, "›"))
 }
 
 func TestTerminalKeepsAPasteAsOneDraft(t *testing.T) {

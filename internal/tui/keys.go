@@ -19,6 +19,7 @@ func (s *screen) press(key tea.KeyPressMsg) {
 	s.hint, s.user.lastKey = "", time.Now()
 	switch {
 	case name == "ctrl+z":
+		s.suspended = true
 		s.do(tea.Suspend)
 	case s.dialogKey(name, key.Text), s.menuKey(name), s.paneKey(name):
 	case name == "ctrl+c":

@@ -33,7 +33,9 @@ type screen struct {
 	transcript *transcript.Transcript
 	scrollback scrollback
 	frame      frame
-	status     status
+	// tmux is nil in any other terminal.
+	tmux   *tmuxPane
+	status status
 
 	draft   editor.Editor
 	history editor.History
@@ -48,8 +50,8 @@ type screen struct {
 	// hint stands in for the status line until the next key.
 	hint string
 
-	editing, leaving bool
-	failure          error
+	editing, suspended, leaving bool
+	failure                     error
 }
 
 func newScreen(ctx context.Context, options Options) *screen {
@@ -64,6 +66,9 @@ func newScreen(ctx context.Context, options Options) *screen {
 		width, height, _ := term.GetSize(int(s.Out.Fd())) // Bubble Tea reports a failure
 		s.resize(width, height)
 		s.setTheme()
+		if s.inTmux() {
+			s.tmux = &tmuxPane{File: s.Out}
+		}
 		// Printing draws the first frame without waiting for a tick. A blank line also keeps
 		// the live area off the first row, from where tmux would copy it into the scrollback.
 		s.scrollback.waiting = []styled.Line{nil}
@@ -94,6 +99,8 @@ func (s *screen) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.BackgroundColorMsg:
 		s.background = &msg
 		s.setTheme()
+	case tea.ResumeMsg:
+		s.suspended = false
 	case tea.FocusMsg:
 		s.user.elsewhere = false
 	case tea.BlurMsg:

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"io"
 	"slices"
 	"strings"
 
@@ -46,12 +45,13 @@ func (s *screen) printNext(_ tea.Model, msg tea.Msg) tea.Msg {
 	for _, line := range s.scrollback.take(s.width, max(s.height-len(s.frame.lines), 1)) {
 		texts = append(texts, s.theme.Render(line))
 	}
-	if s.inTmux() {
+	text := ansi.ResetStyle + strings.Join(texts, "\n") // Println would skip a lone blank line.
+	if s.tmux != nil {
+		text = ansi.SetModeAutoWrap + text
 		// tmux wraps a row as if it were as long as it has ever been, which would mislead followReflow. A redraw resets that.
 		s.do(tea.ClearScreen)
 	}
-	// Println would skip a lone blank line.
-	return tea.Println(ansi.ResetStyle + strings.Join(texts, "\n"))()
+	return tea.Println(text)()
 }
 
 // take returns the next lines that fit in room rows. A long line is left for the
@@ -71,29 +71,4 @@ func (b *scrollback) take(width, room int) (lines []styled.Line) {
 		lines, b.waiting = append(lines, line), b.waiting[1:]
 	}
 	return lines
-}
-
-// followReflow keeps the redraw after a narrowing from leaving a copy of the live
-// area behind: a terminal that wraps its lines again has moved their top up.
-func (s *screen) followReflow(width int) {
-	if width <= 0 || width >= s.width || !s.reflows() {
-		return
-	}
-	added := s.frame.x / width
-	for _, line := range s.frame.lines[:s.frame.y] {
-		added += len(line.Break(width)) - 1
-	}
-	if added > 0 {
-		_, _ = io.WriteString(s.Out, ansi.CursorUp(added))
-	}
-}
-
-// reflows knows terminals by name, since a wrong yes would erase finished lines.
-func (s *screen) reflows() bool {
-	marks := []string{"TERM_PROGRAM", "VTE_VERSION", "KONSOLE_VERSION", "KITTY_WINDOW_ID", "ALACRITTY_WINDOW_ID", "WT_SESSION"}
-	return slices.ContainsFunc(marks, func(name string) bool { return s.Env.Get(name) != "" }) || s.inTmux()
-}
-
-func (s *screen) inTmux() bool {
-	return s.Env.Get("TMUX") != "" || strings.HasPrefix(s.Env.Get("TERM"), "tmux")
 }

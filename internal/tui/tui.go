@@ -61,7 +61,10 @@ func Run(ctx context.Context, options Options) error {
 	go s.inbox.deliver(ctx, program.Send)
 	go s.watch(signals)
 
-	_, err = program.Run()
+	if _, err = program.Run(); s.tmux != nil {
+		s.tmux.parked.Store(false)
+		_, _ = s.tmux.Write(nil) // which shows the cursor, however the run ended
+	}
 	cancel()
 	s.workers.Wait()
 	if a := s.console.Agent(); a != nil {
@@ -75,6 +78,9 @@ func (s *screen) programOptions() []tea.ProgramOption {
 	options := []tea.ProgramOption{tea.WithOutput(s.Out), tea.WithEnvironment(s.Env), tea.WithColorProfile(colorprofile.Env(s.Env)), tea.WithoutSignalHandler()}
 	if s.Plain {
 		return append(options, tea.WithInput(nil), tea.WithoutRenderer())
+	}
+	if s.tmux != nil {
+		options = append(options, tea.WithOutput(s.tmux))
 	}
 	return append(options, tea.WithInput(s.In), tea.WithFPS(120), tea.WithFilter(s.printNext))
 }

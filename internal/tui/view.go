@@ -14,6 +14,8 @@ import (
 const (
 	// fieldMargin is the columns of a text field that its mark and its caret need.
 	fieldMargin = 4
+	// caretStay is how long after a key the caret stays, in tmux and during a turn.
+	caretStay   = 3 * time.Second
 	spinnerStep = 100 * time.Millisecond
 )
 
@@ -68,6 +70,13 @@ func (s *screen) View() tea.View {
 	}
 	view := tea.NewView(strings.Join(texts, "\n"))
 	view.ReportFocus = true
+	if s.tmux != nil {
+		typing := s.dialog() != nil || s.draft.Text() != "" && time.Since(s.user.lastKey) < caretStay
+		parked := !s.leaving && !s.editing && !s.suspended && (!s.frame.caret || s.work.turning && !typing)
+		if s.tmux.parked.Store(parked); parked {
+			s.frame.x, s.frame.y, s.frame.caret = 0, 0, true
+		}
+	}
 	if s.frame.caret {
 		view.Cursor = tea.NewCursor(s.frame.x, s.frame.y)
 	}
