@@ -177,6 +177,9 @@ func (a *Agent) showToPolicies(ctx context.Context, request gate.Request, result
 		if blocks, advice = append(blocks, refused), append(advice, advised); refused != "" {
 			written := a.Keeper.Written(call.began)
 			result.Changed = slices.DeleteFunc(result.Changed, func(path string) bool { _, differs := written[path]; return !differs })
+			if !a.Options.Interactive {
+				result.Denial = &event.Denial{Obstacle: refused}
+			}
 		}
 		p.sweep(ctx, true)
 	}
