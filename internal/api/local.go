@@ -74,3 +74,6 @@ func (l Local) Announce(home string) (withdraw func() error, err error) {
 	lock := liveLock(home)
 	return lock.Close, lock.Lock()
 }
+
+// LocalDatabase returns the path of the database of a home's local server.
+func LocalDatabase(home string) string { return filepath.Join(ServerDir(home), "runs.db") }

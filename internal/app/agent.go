@@ -173,6 +173,18 @@ func (a *Agent) wire() error {
 // on joins a feature to every turn.
 func (a *Agent) on(hooks agent.Hooks) { a.Hooks = append(a.Hooks, hooks) }
 
+// observe shows a feature every call that ran.
+func (a *Agent) observe(observer dispatch.Observer) {
+	a.Dispatcher.Observers = append(a.Dispatcher.Observers, observer)
+}
+
+// warnOf tells the user of an error that stops no work, if there is one.
+func (a *Agent) warnOf(err error) {
+	if err != nil {
+		a.Session.Emit(event.Warnf("%v", err))
+	}
+}
+
 // onClose has release called when the agent closes, before those of earlier steps.
 func (a *Agent) onClose(release func() error) { a.closers = append(a.closers, release) }
 

@@ -25,7 +25,7 @@ func (p *Project) Ask(ctx context.Context, prompt string, sink event.Sink) (even
 		}
 		sink(b)
 	})
-	if refusal, ok := errors.AsType[*model.Error](err); ok && refusal.Failure == model.Overflow {
+	if model.FailedWith(err, model.Overflow) {
 		err = fmt.Errorf("%w; shorten the prompt, or choose a model with a larger window", err)
 	}
 	if err != nil {

@@ -62,7 +62,7 @@ func (a *Agent) startChild(ctx context.Context, spec childSpec) (*child, error) 
 		return nil, fmt.Errorf("open the session of %s: %w", spec.name, err)
 	}
 	c := &child{childSpec: spec, parent: a, agent: a.newAgent(s, spec.Start), gone: make(chan struct{})}
-	c.ctx, c.stop = context.WithCancelCause(ctx)
+	c.ctx, c.stop = context.WithCancelCause(context.WithValue(ctx, callerKey{}, c.agent))
 	c.agent.child = c
 	c.link(cmp.Or(agent.BudgetOf(ctx), &a.budget))
 	if err := errors.Join(a.children.add(c), c.wire()); err != nil {
@@ -74,6 +74,14 @@ func (a *Agent) startChild(ctx context.Context, spec childSpec) (*child, error) 
 		return nil
 	}})
 	return c, nil
+}
+
+type callerKey struct{}
+
+// callerIn tells a check, which children share with a, whose call it examines.
+func (a *Agent) callerIn(ctx context.Context) *Agent {
+	caller, _ := ctx.Value(callerKey{}).(*Agent)
+	return cmp.Or(caller, a)
 }
 
 func (a *Agent) openChildSession(spec childSpec) (*session.Session, error) {

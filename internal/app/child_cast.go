@@ -47,7 +47,7 @@ type casting struct {
 // cast resolves a role, over which the caller has laid its own choices.
 func (a *Agent) cast(ctx context.Context, r role.Role, servers []*mcp.Server) (c casting, err error) {
 	c = casting{Role: r, briefing: r.Briefing(), effort: cmp.Or(r.ThinkingLevel, a.Effort()), servers: servers}
-	c.ceiling = tool.Network | map[role.Access]tool.Access{role.Write: tool.Write, role.Shell: tool.Write | tool.Shell}[r.Access]
+	c.ceiling = ceilingOf(r.Access)
 	for _, name := range r.Tools {
 		t, err := a.childTool(ctx, name, servers)
 		if err != nil {
@@ -72,6 +72,16 @@ func (a *Agent) cast(ctx context.Context, r role.Role, servers []*mcp.Server) (c
 		c.effort = cmp.Or(r.ThinkingLevel, ofTier, c.effort)
 	}
 	return c, err
+}
+
+func ceilingOf(access role.Access) tool.Access {
+	switch access {
+	case role.Write:
+		return tool.Network | tool.Write
+	case role.Shell:
+		return tool.Network | tool.Write | tool.Shell
+	}
+	return tool.Network
 }
 
 // childTool returns the parent's tool of that name, if a child can have one like it.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"belay/internal/agent"
+	"belay/internal/disk"
 	"belay/internal/event"
 	childtools "belay/internal/tool/children"
 )
@@ -22,7 +23,7 @@ type children struct {
 	picture  struct {
 		sync.Mutex
 		event.Context
-		stamp string
+		root disk.Status
 	}
 
 	mu sync.Mutex

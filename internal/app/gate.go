@@ -3,14 +3,13 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"belay/internal/config"
+	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/gate"
 	"belay/internal/git"
@@ -75,30 +74,22 @@ func (p *Project) withGrants(settings *config.Loaded) (config.Permissions, error
 
 // permissionReloader returns a function that loads the permissions again only when a file of theirs has changed.
 func (p *Project) permissionReloader() func() (config.Permissions, error) {
+	files := [...]string{config.UserFile(p.Home), config.ProjectFile(p.Root()), config.UserFile(p.grantsHome())}
 	var mu sync.Mutex
-	var seen string
+	var seen [len(files)]disk.Status
 	var load func() (config.Permissions, error)
 	return func() (config.Permissions, error) {
-		var now strings.Builder
-		for _, file := range []string{config.UserFile(p.Home), config.ProjectFile(p.Root()), config.UserFile(p.grantsHome())} {
-			now.WriteString(stamp(file) + "\n")
+		var now [len(files)]disk.Status
+		for i, file := range files {
+			now[i], _ = disk.Stat(file) // zero while there is none
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if now.String() != seen {
-			seen, load = now.String(), sync.OnceValues(p.readPermissions)
+		if load == nil || now != seen {
+			seen, load = now, sync.OnceValues(p.readPermissions)
 		}
 		return load()
 	}
-}
-
-// stamp returns text that changes when a file does.
-func stamp(file string) string {
-	info, err := os.Stat(file)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 }
 
 func (p *Project) readPermissions() (config.Permissions, error) {

@@ -155,7 +155,7 @@ func (a *Agent) stopHooks(ctx context.Context, in hook.Input, answer string, aga
 // joinChildHooks gives a child its parent's hooks on calls and on its answer. The gate's check is shared already.
 func (a *Agent) joinChildHooks() {
 	c := a.child
-	a.hooks, c.ctx = c.parent.hooks, context.WithValue(c.ctx, callerKey{}, a)
+	a.hooks = c.parent.hooks
 	a.joinResultHooks()
 	if a.hooks.Has(hook.SubagentStop) {
 		a.on(agent.Hooks{Stopping: func(ctx context.Context, answer string, again bool) string {

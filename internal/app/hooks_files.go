@@ -82,7 +82,8 @@ func (f hookFile) item() trust.Item { return trust.JSONItem(f.path+" hooks", f.H
 func (p *Project) sharedHooks() (files []hookFile, failure error) {
 	for _, path := range []string{".claude/settings.json", ".claude/settings.local.json"} {
 		file, err := config.ReadForeign[hookFile](filepath.Join(p.Root(), path))
-		if file.path, failure = path, errors.Join(failure, err); file.DisableAllHooks {
+		file.path, failure = path, errors.Join(failure, err)
+		if file.DisableAllHooks {
 			return nil, failure
 		}
 		if len(file.Hooks) > len("null") {

@@ -1,30 +1,26 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
 
+	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/gate"
 	"belay/internal/hook"
-	"belay/internal/tool"
 )
-
-// callerKey finds, in the context of a child's work, that child's agent.
-type callerKey struct{}
 
 func (a *Agent) joinResultHooks() {
 	if a.hooks.Has(hook.PostToolUse) || a.hooks.Has(hook.PostToolUseFailure) {
-		a.Dispatcher.Observers = append(a.Dispatcher.Observers, a.showToHooks)
+		a.observe(a.showToHooks)
 	}
 }
 
 func (a *Agent) hookCall(request gate.Request) hook.Call {
 	absolute := func(paths []string) (all []string) {
 		for _, path := range paths {
-			all = append(all, Host{Dir: a.Root()}.Abs(filepath.FromSlash(path)))
+			all = append(all, disk.Abs(a.Root(), filepath.FromSlash(path)))
 		}
 		return all
 	}
@@ -37,8 +33,7 @@ func (a *Agent) checkWithHooks(ctx context.Context, request gate.Request) ([]gat
 	if request.Arguments == nil || request.Revised != nil {
 		return nil, nil
 	}
-	caller, _ := ctx.Value(callerKey{}).(*Agent)
-	caller = cmp.Or(caller, a)
+	caller := a.callerIn(ctx)
 	v := a.hooks.FireTool(ctx, hook.PreToolUse, request.CallID, caller.hookCall(request), "")
 	if !caller.heed(hook.PreToolUse, v) || len(v.Blocks) > 0 {
 		return []gate.Finding{{Verdict: gate.Deny, Reason: "A hook refused this call: " + lines(slices.Concat(v.Halts, v.Blocks))}}, nil
@@ -59,7 +54,7 @@ func (a *Agent) showToHooks(ctx context.Context, request gate.Request, result *e
 	if ctx.Err() != nil || !a.hooks.Matches(e, call) {
 		return
 	}
-	if request.Effects.Access()&(tool.Write|tool.Shell) != 0 {
+	if request.Effects.MayChange() {
 		defer a.undoably(ctx)()
 	}
 	v := a.hooks.FireTool(ctx, e, result.CallID, call, a.Masker.Mask(result.Text))

@@ -2,12 +2,13 @@ package app
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"belay/internal/disk"
 	"belay/internal/proc"
+	"belay/internal/route/launch"
 )
 
 // A Host is the world as the process found it.
@@ -17,7 +18,7 @@ type Host struct {
 	Dir string
 	// Version is the release of belay, and Feed where it was built to look for the next.
 	Version, Feed string
-	ModelServers  *ModelServers
+	ModelServers  *launch.Servers
 }
 
 // Abs returns a path that the user gave, made absolute.
@@ -45,7 +46,12 @@ func (h Host) Home() (string, error) {
 	return filepath.Join(h.UserHome(), ".belay"), nil
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// hookProgram returns where the copy of belay that other agents' hooks run belongs.
+func hookProgram(home string) string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(home, "bin", "belay.exe")
+	}
+	return filepath.Join(home, "bin", "belay")
 }
+
+var errNoUserHome = Usagef("there is no home folder in which to find other agents; set HOME")

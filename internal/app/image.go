@@ -3,7 +3,6 @@ package app
 import (
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -36,12 +35,14 @@ var picturePath = sync.OnceValue(func() *regexp.Regexp {
 // A name that leads to no file is only a word.
 func (h Host) Message(text string) (event.UserMessage, error) {
 	message := event.UserMessage{Text: text}
-	for _, found := range slices.Compact(picturePath().FindAllString(text, -1)) {
-		path := strings.ReplaceAll(strings.TrimPrefix(strings.Trim(found, `"'`), "@"), `\ `, " ")
-		if !exists(h.Typed(path)) {
+	attached := map[string]bool{}
+	for _, found := range picturePath().FindAllString(text, -1) {
+		path := h.Typed(strings.ReplaceAll(strings.TrimPrefix(strings.Trim(found, `"'`), "@"), `\ `, " "))
+		if _, err := os.Stat(path); err != nil || attached[path] {
 			continue
 		}
-		image, err := h.Image(h.Typed(path))
+		attached[path] = true
+		image, err := h.Image(path)
 		if err != nil {
 			return message, err
 		}

@@ -27,9 +27,7 @@ func (a *Agent) wireInstructions() error {
 		seen[dir] = true
 		visit(path.Dir(dir))
 		instructions, err := prompt.Instructions(a.Workspace, dir)
-		if err != nil {
-			a.Session.Emit(event.Warnf("%v", err))
-		}
+		a.warnOf(err)
 		a.Tell(instructions)
 	}
 	a.on(agent.Hooks{Before: func(context.Context, event.UserMessage) error {
@@ -42,7 +40,7 @@ func (a *Agent) wireInstructions() error {
 		}
 		return nil
 	}})
-	a.Dispatcher.Observers = append(a.Dispatcher.Observers, func(_ context.Context, request gate.Request, _ *event.ToolResult) {
+	a.observe(func(_ context.Context, request gate.Request, _ *event.ToolResult) {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, touched := range slices.Concat(request.Effects.Reads, request.Effects.Writes) {

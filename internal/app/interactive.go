@@ -89,32 +89,17 @@ func (a *Agent) CurrentPlan() (plan string, todos []event.Todo) {
 	return plan, todos
 }
 
-// ModelChoices lists the model in use, then the others of its provider and of each
-// that has a key. Beside an error it returns those that it could list.
+// ModelChoices is [route.Router.Choices] for the model in use.
 func (a *Agent) ModelChoices(ctx context.Context) ([]model.Info, error) {
 	current, err := a.ModelInfo(ctx)
 	if err != nil {
 		return nil, err
 	}
-	providers := []string{current.Provider}
-	for _, p := range a.Router.Providers() {
-		if (p.KeySource != "" || p.Models != nil) && p.Name != current.Provider {
-			providers = append(providers, p.Name)
-		}
-	}
-	choices := []model.Info{current}
-	for _, provider := range providers {
-		models, failure := a.Router.Models(ctx, provider)
-		if failure != nil {
-			err = errors.Join(err, fmt.Errorf("the models of %s are not listed: %w", provider, failure))
-		}
-		choices = append(choices, slices.DeleteFunc(models, func(m model.Info) bool { return m.Name() == current.Name() })...)
-	}
-	return choices, err
+	return a.Router.Choices(ctx, current)
 }
 
 // Efforts lists the levels that a user can choose from. "default" leaves it to the model.
-func Efforts() []string { return []string{"default", "off", "low", "medium", "high", "max"} }
+func Efforts() []string { return append([]string{"default"}, model.Efforts()...) }
 
 // Converse has the agent work on a message. When that ends with a plan, approve
 // is asked whether to leave plan mode and carry it out.
@@ -151,7 +136,7 @@ func (a *Agent) Inherit(ctx context.Context, from *Agent) error {
 func (a *Agent) SaveTranscript(path string) (string, error) {
 	if path == "" {
 		path = filepath.Join(filepath.Dir(a.Session.Outputs.Dir), "transcript.md")
-	} else if path = a.Host.Typed(path); exists(path) {
+	} else if path = a.Host.Typed(path); disk.Exists(path) {
 		return "", Usagef("%s exists already; name a new file", path)
 	}
 	var text bytes.Buffer

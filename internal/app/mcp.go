@@ -36,9 +36,7 @@ func (a *Agent) wireMCP() error {
 		return nil
 	}
 	configured, err := a.configuredServers(a.Settings)
-	if err != nil {
-		a.Session.Emit(event.Warnf("%v", err))
-	}
+	a.warnOf(err)
 	if a.MCP = (&mcp.Pool{}); len(configured) > 0 {
 		a.openPool(configured)
 	}
@@ -58,7 +56,7 @@ func (a *Agent) openPool(configured map[string]configuredServer) {
 		definitions = append(definitions, a.define(name, server, outside))
 	}
 	a.MCP = mcp.NewPool(mcp.Options{
-		Version: a.Host.Version, Roots: append([]string{a.Root()}, a.Workspace.Added()...), Logins: filepath.Join(a.Home, "mcp"),
+		Version: a.Host.Version, Roots: a.Workspace.Roots(), Logins: filepath.Join(a.Home, "mcp"),
 		Masker: a.Masker, Notify: a.Session.Emit, Ask: a.asker(), Environ: a.Host.Env,
 	}, definitions)
 	a.onClose(a.MCP.Close)
@@ -115,7 +113,7 @@ func (a *Agent) useServers(servers []*mcp.Server) {
 		a.startServers()
 	}
 	a.on(agent.Hooks{Before: a.announceServers})
-	a.Dispatcher.Observers = append(a.Dispatcher.Observers, a.passOnServerAdvice)
+	a.observe(a.passOnServerAdvice)
 }
 
 func (a *Agent) startServers() {

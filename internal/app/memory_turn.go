@@ -47,7 +47,7 @@ func (a *Agent) wireBriefing() error {
 	r := &remembering{Agent: a}
 	r.background, r.abandon = context.WithCancel(context.Background())
 	a.on(agent.Hooks{Before: r.before, Ended: r.ended})
-	a.Dispatcher.Observers = append(a.Dispatcher.Observers, func(_ context.Context, _ gate.Request, result *event.ToolResult) {
+	a.observe(func(_ context.Context, _ gate.Request, result *event.ToolResult) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.changed = append(r.changed, result.Changed...)

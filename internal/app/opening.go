@@ -8,6 +8,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/config"
+	"belay/internal/disk"
 	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/model"
@@ -48,11 +49,12 @@ func (a *Agent) picture() event.Context {
 	if a.child == nil || a.child.dir != "" {
 		return prompt.Picture(a.Workspace, a.Host.Dir)
 	}
-	shared, now := &a.child.parent.children.picture, stamp(a.Root())
+	shared := &a.child.parent.children.picture
+	now, err := disk.Stat(a.Root())
 	shared.Lock()
 	defer shared.Unlock()
-	if shared.stamp != now || now == "" {
-		shared.stamp, shared.Context = now, prompt.Picture(a.Workspace, a.Host.Dir)
+	if err != nil || shared.root != now {
+		shared.root, shared.Context = now, prompt.Picture(a.Workspace, a.Host.Dir)
 	}
 	return shared.Context
 }

@@ -1,13 +1,13 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
 
 	"belay/internal/agent"
 	"belay/internal/checkpoint"
+	"belay/internal/disk"
 	"belay/internal/event"
 	"belay/internal/gate"
 	"belay/internal/git"
@@ -63,7 +63,7 @@ func (a *Agent) wirePolicies() error {
 		a.on(agent.Hooks{Stopping: a.policing.stopping})
 		a.Hooks = slices.Insert(a.Hooks, 0, agent.Hooks{Ended: a.policing.endVigil}) // while undo's turn is open
 	}
-	a.Dispatcher.Observers = append(a.Dispatcher.Observers, a.showToPolicies)
+	a.observe(a.showToPolicies)
 	return nil
 }
 
@@ -112,13 +112,13 @@ func (a *Agent) lockedPaths() []string {
 func (a *Agent) policyCall(ctx context.Context, request gate.Request) policy.Call {
 	call := policy.Call{
 		Tool: request.Tool, Uses: a.hookCall(request).Uses(), Actor: a.BoardName(),
-		Root: a.Root(), Dir: Host{Dir: a.Root()}.Abs(request.Effects.Dir), Delivering: ctx.Value(deliveringKey{}) != nil,
+		Root: a.Root(), Dir: disk.Abs(a.Root(), request.Effects.Dir), Delivering: ctx.Value(deliveringKey{}) != nil,
 	}
 	if request.Effects.Command != "" {
 		repo, _ := git.Discover(a.Root())
 		call.Mark = repo.Mark()
 	}
-	if request.Effects.Access()&(tool.Write|tool.Shell) == 0 {
+	if !request.Effects.MayChange() {
 		reply, _ := session.Latest[event.Reply](a.Session)
 		call.Batched = len(reply.Calls) > 1 || len(call.Uses) > 1
 	}
@@ -130,8 +130,7 @@ func (p *policing) check(ctx context.Context, request gate.Request) ([]gate.Find
 	if policies == nil || request.Arguments == nil && request.Effects.Writes == nil {
 		return nil, nil
 	}
-	caller, _ := ctx.Value(callerKey{}).(*Agent)
-	caller = cmp.Or(caller, p.top)
+	caller := p.top.callerIn(ctx)
 	call := caller.policyCall(ctx, request)
 	report, err := p.guard().Before(ctx, policies, call)
 	if blocks := report.Said(policy.Required); blocks != "" {
@@ -192,12 +191,6 @@ func (a *Agent) showToPolicies(ctx context.Context, request gate.Request, result
 	}
 	if said := paragraph(advice); said != "" {
 		result.Text += "\n\nRecommended, not required:\n" + said
-	}
-}
-
-func (a *Agent) warnOf(err error) {
-	if err != nil {
-		a.Session.Emit(event.Warnf("%v", err))
 	}
 }
 

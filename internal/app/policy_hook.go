@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"belay/internal/disk"
 	"belay/internal/git"
 	"belay/internal/hook"
 	"belay/internal/peer"
@@ -39,7 +40,7 @@ func (p *Project) PolicyGuard(agent, id string) *policy.Guard {
 		Set: p.Policies, History: &policy.History{}, Board: p.Board, Admit: p.admitFile, Env: p.Host.Env, UserHome: p.Host.UserHome(),
 		Audit: policy.Audit{Dir: filepath.Join(dir, "audit"), Agent: agent, Session: id, Mask: p.Masker.Mask},
 		Local: p.Local, Runner: func(policy.Scope) proc.Runner { return p.Local },
-		Vital: []string{dir, p.hookProgram(), filepath.Join(p.Home, "trust")},
+		Vital: []string{dir, hookProgram(p.Home), filepath.Join(p.Home, "trust")},
 	}
 	if id != "" {
 		g.History.File = filepath.Join(dir, "history", agent+"-"+session.Fingerprint(id)[:24]+".tsv")
@@ -102,7 +103,7 @@ func peerUses(in hook.Input, dir string) ([]hook.Use, error) {
 	call.Arguments, _ = json.Marshal(map[string]string{"patch": text})
 	for _, file := range files {
 		for _, path := range slices.Compact([]string{file.Path, cmp.Or(file.MoveTo, file.Path)}) {
-			call.Writes = append(call.Writes, Host{Dir: dir}.Abs(path))
+			call.Writes = append(call.Writes, disk.Abs(dir, path))
 		}
 	}
 	return call.Uses(), nil
@@ -112,7 +113,7 @@ func peerUses(in hook.Input, dir string) ([]hook.Use, error) {
 // that run the policies. With remove it takes them back.
 func (p *Project) SetUpPolicyHooks(names []peer.Name, remove, dryRun bool) (*peer.Setup, error) {
 	if p.Host.UserHome() == "" {
-		return nil, Usagef("there is no home folder in which to find other agents; set HOME")
+		return nil, errNoUserHome
 	}
 	// An agent lets a call through when its hook times out, so the hook outlasts any enforcer.
 	const seconds = 900
@@ -121,7 +122,7 @@ func (p *Project) SetUpPolicyHooks(names []peer.Name, remove, dryRun bool) (*pee
 		{Event: hook.PostToolUse, Command: "policy hook --event PostToolUse", Seconds: seconds},
 		{Event: hook.Stop, Command: "policy hook --event Stop", Seconds: seconds},
 	}
-	s := &peer.Setup{Program: p.hookProgram(), Backups: filepath.Join(p.Home, "backups", time.Now().Format("20060102-150405")), DryRun: dryRun}
+	s := &peer.Setup{Program: hookProgram(p.Home), Backups: filepath.Join(p.Home, "backups", time.Now().Format("20060102-150405")), DryRun: dryRun}
 	agents := peer.All(p.Host.Env, p.Host.UserHome())
 	if remove {
 		s.RemoveHooks(agents, hooks...)

@@ -51,7 +51,7 @@ func (a *Agent) policeWrites(ctx context.Context, call policedCall, confined boo
 
 // isServerWrite reports whether a call is to an MCP server and may change files.
 func isServerWrite(request gate.Request) bool {
-	return strings.HasPrefix(request.Tool, "mcp__") && request.Effects.Access()&(tool.Write|tool.Shell) != 0
+	return strings.HasPrefix(request.Tool, "mcp__") && request.Effects.MayChange()
 }
 
 func (a *Agent) commandsConfined() bool { return a.Gate.Confined() && a.Sandboxed() }

@@ -27,12 +27,8 @@ func (p *Project) openRouter() { p.Router = newRouter(p.Host, p.settingSources()
 // newRouter stores what it learns in dir. It keeps the model of the settings for the
 // tiers to fall back on, where a flag names one of those.
 func newRouter(host Host, sources config.Sources, settings *config.Loaded, dir string) *route.Router {
-	servers := launcher{Host: host, home: sources.Home}
-	if sources.Workspace != "" {
-		servers.untrusted = []string{sources.Workspace}
-	}
 	options := route.Options{
-		Settings: host.models(settings), Env: sources.Env, Home: sources.Home, Outcomes: filepath.Join(dir, "outcomes.json"), Launch: servers.launch,
+		Settings: host.models(settings), Env: sources.Env, Home: sources.Home, Outcomes: filepath.Join(dir, "outcomes.json"), Launch: host.launcher(sources),
 	}
 	if sources.Flags.Model != "" {
 		sources.Flags.Model = ""

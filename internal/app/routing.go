@@ -17,14 +17,14 @@ import (
 )
 
 // Table returns the tiers and roles as they stand for this agent's model.
-func (a *Agent) Table() (table route.Table) {
-	a.choice.change(func(c *choice) { table = a.Router.Table(c.model) })
-	return table
+func (a *Agent) Table() route.Table {
+	m, _ := a.chosen()
+	return a.Router.Table(m)
 }
 
 // wireRouting explains the tiers to a model that has just found a tool which takes one.
 func (a *Agent) wireRouting() error {
-	a.Dispatcher.Observers = append(a.Dispatcher.Observers, func(ctx context.Context, request gate.Request, result *event.ToolResult) {
+	a.observe(func(ctx context.Context, request gate.Request, result *event.ToolResult) {
 		if request.Tool == dispatch.FindTools && (strings.Contains(result.Text, "run_workflow") || strings.Contains(result.Text, "spawn_agent")) {
 			a.Tell(event.Context{Source: "tiers", Text: a.Table().Rubric(ctx)})
 		}
@@ -40,13 +40,12 @@ func (a *Agent) routeTurn(ctx context.Context, task string) error {
 		return nil
 	}
 	d, err := table.Route(ctx, task, "")
-	var hardest route.Complexity
-	if a.choice.change(func(c *choice) { hardest = c.routed }); err != nil || !d.Complexity.Exceeds(hardest) {
+	if _, hardest := a.chosen(); err != nil || !d.Complexity.Exceeds(hardest) {
 		return err
 	}
 	m, _, err := table.Model(ctx, d.Chosen.Name)
 	if err == nil {
-		a.choice.change(func(c *choice) { c.model, c.routed = m, d.Complexity })
+		a.choose(m, d.Complexity)
 		a.Session.Emit(event.Notef("%s takes this %s task: %s", d.Chosen.Model, d.Complexity, d.Reason))
 	}
 	return err
@@ -113,7 +112,7 @@ func (a *Agent) startPlanner(ctx context.Context) (*child, error) {
 	}
 	return a.startChild(ctx, childSpec{
 		casting: cast, name: route.Planner, of: a.Session.ID, Start: Start{ResultSchema: schema}, unstored: true,
-		maxSteps: a.MaxSteps(), timeout: time.Duration(a.Settings.TimeoutSeconds) * time.Second,
+		maxSteps: a.MaxSteps(), timeout: a.Settings.Timeout(),
 	})
 }
 

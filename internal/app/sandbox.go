@@ -14,6 +14,7 @@ import (
 	"belay/internal/dispatch"
 	"belay/internal/event"
 	"belay/internal/gate"
+	"belay/internal/git"
 	"belay/internal/proc"
 	"belay/internal/sandbox"
 	"belay/internal/secret"
@@ -23,7 +24,7 @@ import (
 func (a *Agent) wireSandbox() (err error) {
 	env := a.envWithoutModelKeys()
 	options := sandbox.Options{
-		Sandbox: a.Settings.Sandbox, Roots: append([]string{a.Root()}, a.Workspace.Added()...),
+		Sandbox: a.Settings.Sandbox, Roots: a.Workspace.Roots(),
 		Home: a.Home, Store: filepath.Join(a.Dir, "sandbox"), Environ: env,
 		Stores: filepath.Join(config.EscapePattern(filepath.Dir(a.Dir)), "*", "sandbox"),
 		Locked: a.lockedPaths, Approve: a.approveHost, Notify: a.Session.Emit,
@@ -50,8 +51,7 @@ func (a *Agent) wireSandbox() (err error) {
 func (a *Agent) forGuest(options *sandbox.Options) {
 	options.Hide = slices.Concat(options.Hide, sandbox.Belongings(options.Environ), []string{a.ownTrail().Home})
 	options.Read = append(slices.Clip(options.Read), "~/.agents/skills") // they bring scripts
-	options.Environ = options.Environ.With("GIT_CONFIG_GLOBAL="+os.DevNull,
-		"GIT_AUTHOR_NAME=belay", "GIT_AUTHOR_EMAIL=belay@localhost", "GIT_COMMITTER_NAME=belay", "GIT_COMMITTER_EMAIL=belay@localhost")
+	options.Environ = options.Environ.With("GIT_CONFIG_GLOBAL=" + os.DevNull).With(git.OwnIdentity()...)
 }
 
 // Sandboxed reports whether a sandbox is to be had. It waits for it to be set up.

@@ -62,12 +62,6 @@ func (p *Project) Setting(key string) (json.RawMessage, error) {
 	return json.RawMessage(p.credentialMask()(string(value))), err
 }
 
-// credentialMask is for text that is shown or stored outside a session.
-func (p *Project) credentialMask() func(string) string {
-	p.Masker.AddEnv(p.Host.Env)
-	return p.Masker.Mask
-}
-
 // RefuseCredential keeps a key out of the settings, which get committed and shared.
 func (p *Project) RefuseCredential(key, value string) error {
 	if p.credentialMask()(value) != value {

@@ -15,18 +15,22 @@ import (
 )
 
 func (a *Agent) wireSkills() error {
-	index := func() string { return a.Skills().ForModel().Index() }
-	if c := a.child; c != nil && c.noSkills {
+	if a.child != nil && a.child.noSkills {
 		return nil
-	} else if c != nil {
-		index = func() string { return c.skillIndex }
 	}
 	a.Tools.Add(skills.Tools(a.Skills)...)
 	a.on(agent.Hooks{Before: func(context.Context, event.UserMessage) error {
-		a.Tell(event.Context{Source: "skills", Text: index(), Pinned: true})
+		a.Tell(event.Context{Source: "skills", Text: a.skillIndex(), Pinned: true})
 		return nil
 	}})
 	return nil
+}
+
+func (a *Agent) skillIndex() string {
+	if a.child != nil {
+		return a.child.skillIndex
+	}
+	return a.Skills().ForModel().Index()
 }
 
 // Skills reads the skills as they are now, so an edit needs no restart. Its

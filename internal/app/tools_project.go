@@ -6,6 +6,7 @@ import (
 	"belay/internal/tool"
 	"belay/internal/tool/astsearch"
 	"belay/internal/tool/checks"
+	"belay/internal/tool/evidence"
 	"belay/internal/tool/survey"
 )
 
@@ -34,4 +35,9 @@ func (a *Agent) scratch() string {
 // mayRunCommands reports whether an ordinary command would run without a question.
 func (a *Agent) mayRunCommands() bool {
 	return a.Gate.Access().Has(tool.Shell) && (!a.Gate.Confined() || a.Sandboxed())
+}
+
+func (a *Agent) wireEvidence() error {
+	a.Tools.Add(evidence.Tools(evidence.Options{Workspace: a.Workspace, Unreadable: a.Gate.Unreadable, Masker: a.Masker, Local: a.Local})...)
+	return nil
 }

@@ -3,20 +3,14 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
-	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 
 	"belay/internal/agent"
 	"belay/internal/event"
-	"belay/internal/hook"
-	"belay/internal/peer"
-	"belay/internal/skill"
 	"belay/internal/tool/efforts"
 	"belay/internal/trail"
-	"belay/internal/trail/share"
 )
 
 // Trail returns the trail as a person sees it from the absolute folder dir.
@@ -60,6 +54,14 @@ func (a *Agent) lentTrail() func() *trail.Trail {
 	}
 }
 
+// A trailing is what the trail does around the turns of one agent. Its failures are warnings.
+type trailing struct {
+	*Agent
+	begun bool
+	// briefedOn is the effort that the model last heard of.
+	briefedOn string
+}
+
 // wireTrail briefs the model at the start, after compaction and on another
 // branch, and logs what its effort file has gained when the session ends.
 func (a *Agent) wireTrail() error {
@@ -67,46 +69,52 @@ func (a *Agent) wireTrail() error {
 		return nil // the trail is in the user's home, where every guest would share it
 	}
 	a.Tools.Add(efforts.Tools(a.ownTrail)...)
-	warn := func(err error) {
-		if err != nil {
-			a.Session.Emit(event.Warnf("trail: %v", err))
-		}
-	}
-	// The briefing is not pinned, so compaction drops the old one.
-	brief := func(ctx context.Context, t *trail.Trail) {
-		if t.InUse() {
-			briefing, err := t.Brief(ctx, trail.Reader{Budget: min(t.Budget(), a.resultLimit(ctx))})
-			warn(err)
-			a.Tell(event.Context{Source: "trail", Text: briefing.Text})
-		}
-	}
-	var begun bool
-	var briefedOn string
-	a.on(agent.Hooks{Before: func(ctx context.Context, _ event.UserMessage) error {
-		t, first := a.ownTrail(), !begun
-		if begun = true; !t.InUse() {
-			return nil
-		}
-		name, _ := t.Current(ctx) // the briefing gives any error
-		if first {
-			warn(t.Begin(ctx))
-		} else if name != briefedOn {
-			warn(t.Harvest(ctx))
-		}
-		if first || name != briefedOn || a.told("trail") == "" {
-			brief(ctx, t)
-		}
-		briefedOn = name
-		return nil
-	}})
-	a.afterCompact(func(ctx context.Context) { brief(ctx, a.ownTrail()) })
-	a.onClose(func() error {
-		if begun {
-			warn(a.ownTrail().Harvest(context.Background()))
-		}
-		return nil
-	})
+	r := &trailing{Agent: a}
+	a.on(agent.Hooks{Before: r.before})
+	a.afterCompact(func(ctx context.Context) { r.brief(ctx, a.ownTrail()) })
+	a.onClose(r.finish)
 	return nil
+}
+
+func (r *trailing) before(ctx context.Context, _ event.UserMessage) error {
+	t, first := r.ownTrail(), !r.begun
+	r.begun = true
+	if !t.InUse() {
+		return nil
+	}
+	name, _ := t.Current(ctx) // the briefing gives any error
+	if first {
+		r.warn(t.Begin(ctx))
+	} else if name != r.briefedOn {
+		r.warn(t.Harvest(ctx))
+	}
+	if first || name != r.briefedOn || r.told("trail") == "" {
+		r.brief(ctx, t)
+	}
+	r.briefedOn = name
+	return nil
+}
+
+// brief does not pin the briefing, so compaction drops the old one.
+func (r *trailing) brief(ctx context.Context, t *trail.Trail) {
+	if t.InUse() {
+		briefing, err := t.Brief(ctx, trail.Reader{Budget: min(t.Budget(), r.resultLimit(ctx))})
+		r.warn(err)
+		r.Tell(event.Context{Source: "trail", Text: briefing.Text})
+	}
+}
+
+func (r *trailing) finish() error {
+	if r.begun {
+		r.warn(r.ownTrail().Harvest(context.Background()))
+	}
+	return nil
+}
+
+func (r *trailing) warn(err error) {
+	if err != nil {
+		r.Session.Emit(event.Warnf("trail: %v", err))
+	}
 }
 
 // wirePersonal gives the model the instructions that the user shares among agents.
@@ -124,59 +132,4 @@ func (a *Agent) wirePersonal() error {
 		return nil
 	}})
 	return nil
-}
-
-// BriefPeer returns what another agent is told of t at the start of a session.
-func (p *Project) BriefPeer(ctx context.Context, t *trail.Trail) (trail.Briefing, error) {
-	reader := trail.Reader{Program: "belay", Budget: t.Budget()}
-	if _, err := p.Host.Env.LookPath(reader.Program); err != nil {
-		reader.Program, _ = os.Executable()
-	}
-	return t.Brief(ctx, reader)
-}
-
-// TrailHook does the trail's part when another agent starts or ends a session,
-// and returns what to print for it, even beside an error.
-func (p *Project) TrailHook(ctx context.Context, name peer.Name, moment hook.Event, in hook.Input) ([]byte, error) {
-	p.Masker.AddEnv(p.Host.Env)
-	session := ""
-	if in.SessionID != "" {
-		session = string(name) + ":" + in.SessionID
-	}
-	t := p.openTrail(p.Host.Abs(in.Dir), session, in.TranscriptPath)
-	if moment == hook.SessionEnd {
-		return nil, t.Harvest(ctx)
-	}
-	beginErr := t.Begin(ctx)
-	if in.Source == "resume" { // it still has what it was told
-		return nil, beginErr
-	}
-	briefing, briefErr := p.BriefPeer(ctx, t)
-	reply, err := name.Reply(hook.Specific{Event: moment, AdditionalContext: briefing.Text})
-	return reply, errors.Join(beginErr, briefErr, err)
-}
-
-// hookProgram returns where the copy of belay that other agents' hooks run belongs.
-func (p *Project) hookProgram() string { return hookProgramIn(p.Home) }
-
-func hookProgramIn(home string) string { return filepath.Join(home, "bin", "belay"+programSuffix()) }
-
-func programSuffix() string {
-	if os.PathSeparator == '\\' {
-		return ".exe"
-	}
-	return ""
-}
-
-// TrailMachine returns all that sharing the trail with other agents needs.
-func (p *Project) TrailMachine() (share.Machine, error) {
-	if p.Host.UserHome() == "" {
-		return share.Machine{}, Usagef("there is no home folder in which to find other agents; set HOME")
-	}
-	self, selfErr := os.Executable()
-	effort, err := skill.Load(skill.Places{}, nil).Get("effort")
-	return share.Machine{
-		Trail: p.Trail(p.Host.Dir), Env: p.Host.Env, Dir: p.Host.Dir, Agents: peer.All(p.Host.Env, p.Host.UserHome()),
-		Self: self, Program: p.hookProgram(), Skill: effort.Text,
-	}, errors.Join(selfErr, err)
 }

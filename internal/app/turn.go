@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"sync"
-	"time"
 
 	"belay/internal/agent"
 	"belay/internal/event"
@@ -13,7 +12,7 @@ import (
 
 // A choice is what the user can change between and during turns.
 type choice struct {
-	mu       sync.Mutex
+	sync.Mutex
 	model    model.Model
 	effort   string
 	maxSteps int
@@ -52,7 +51,7 @@ func (a *Agent) turn(ctx context.Context, message event.UserMessage, resumes boo
 	return a.Run(ctx, agent.Task{
 		Message: message, Resumes: resumes, Model: m, Effort: a.Effort(),
 		MaxSteps: a.MaxSteps(), MaxCallsPerReply: a.Settings.MaxCallsPerReply,
-		Timeout:     time.Duration(a.Settings.TimeoutSeconds) * time.Second,
+		Timeout:     a.Settings.Timeout(),
 		Budget:      &agent.Budget{Parent: &a.budget},
 		WantsResult: a.start.ResultSchema != nil, Reminders: a.Settings.Workflow.MaxRetries,
 	}), nil
@@ -60,8 +59,8 @@ func (a *Agent) turn(ctx context.Context, message event.UserMessage, resumes boo
 
 // Model returns the chain that answers, finding the default on first use.
 func (a *Agent) Model(ctx context.Context) (m model.Model, err error) {
-	a.choice.mu.Lock()
-	defer a.choice.mu.Unlock()
+	a.choice.Lock()
+	defer a.choice.Unlock()
 	if a.choice.model == nil {
 		if m, err = a.Router.Model(ctx, ""); err != nil {
 			return nil, err
@@ -91,32 +90,49 @@ func (a *Agent) SetModel(ctx context.Context, name string) error {
 
 // UseModel has m answer from the next turn on.
 func (a *Agent) UseModel(m model.Model) {
-	a.choice.change(func(c *choice) { c.model, c.routed = m, "" })
+	a.choose(m, "")
+}
+
+func (a *Agent) choose(m model.Model, routed route.Complexity) {
+	a.choice.Lock()
+	defer a.choice.Unlock()
+	a.choice.model, a.choice.routed = m, routed
+}
+
+// chosen returns a nil model until one has been needed.
+func (a *Agent) chosen() (m model.Model, routed route.Complexity) {
+	a.choice.Lock()
+	defer a.choice.Unlock()
+	return a.choice.model, a.choice.routed
 }
 
 // Effort returns how hard the model is asked to think; see [model.Request].
-func (a *Agent) Effort() (effort string) {
-	a.choice.change(func(c *choice) { effort = c.effort })
-	return effort
+func (a *Agent) Effort() string {
+	a.choice.Lock()
+	defer a.choice.Unlock()
+	return a.choice.effort
 }
 
 // SetEffort changes the effort from the next turn on.
-func (a *Agent) SetEffort(effort string) { a.choice.change(func(c *choice) { c.effort = effort }) }
+func (a *Agent) SetEffort(effort string) {
+	a.choice.Lock()
+	defer a.choice.Unlock()
+	a.choice.effort = effort
+}
 
 // MaxSteps returns the most requests of one turn.
-func (a *Agent) MaxSteps() (steps int) {
-	a.choice.change(func(c *choice) { steps = c.maxSteps })
-	return steps
+func (a *Agent) MaxSteps() int {
+	a.choice.Lock()
+	defer a.choice.Unlock()
+	return a.choice.maxSteps
 }
 
 // SetMaxSteps changes the step limit from the next turn on.
-func (a *Agent) SetMaxSteps(steps int) { a.choice.change(func(c *choice) { c.maxSteps = steps }) }
+func (a *Agent) SetMaxSteps(steps int) {
+	a.choice.Lock()
+	defer a.choice.Unlock()
+	a.choice.maxSteps = steps
+}
 
 // Spent returns what this agent's requests and its children's have consumed since it started.
 func (a *Agent) Spent() event.Usage { return a.budget.Spent() }
-
-func (c *choice) change(do func(*choice)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	do(c)
-}

@@ -24,7 +24,7 @@ func (p *Project) Checkpoints(sink event.Sink) *checkpoint.Keeper {
 	}
 	return checkpoint.New(checkpoint.Options{
 		Dir: filepath.Join(p.Dir, "checkpoints"), Home: home,
-		Roots: append([]string{p.Root()}, p.Workspace.Added()...), Excludes: p.Workspace.Excludes,
+		Roots: p.Workspace.Roots(), Excludes: p.Workspace.Excludes,
 		Runner: p.Local, Settings: p.Settings.Undo, Sink: sink,
 	})
 }

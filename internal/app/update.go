@@ -44,8 +44,8 @@ func (h Host) InstallRelease(ctx context.Context, feed update.Feed, release upda
 		return err
 	}
 	targets := []string{self}
-	if _, err := os.Stat(hookProgramIn(home)); err == nil {
-		targets = append(targets, hookProgramIn(home))
+	if _, err := os.Stat(hookProgram(home)); err == nil {
+		targets = append(targets, hookProgram(home))
 	}
 	return feed.Install(ctx, release, slices.Compact(targets)...)
 }

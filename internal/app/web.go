@@ -7,14 +7,8 @@ import (
 	"belay/internal/config"
 	"belay/internal/gate"
 	"belay/internal/tool"
-	"belay/internal/tool/evidence"
 	"belay/internal/tool/web"
 )
-
-func (a *Agent) wireEvidence() error {
-	a.Tools.Add(evidence.Tools(evidence.Options{Workspace: a.Workspace, Unreadable: a.Gate.Unreadable, Masker: a.Masker, Local: a.Local})...)
-	return nil
-}
 
 func (a *Agent) wireWeb() error {
 	a.Tools.Add(web.Tools(web.Options{

@@ -5,13 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
-	"time"
 
 	"belay/internal/agent"
 	"belay/internal/checkpoint"
 	"belay/internal/event"
+	"belay/internal/model"
 	"belay/internal/route"
 	"belay/internal/session"
 	"belay/internal/workflow"
@@ -90,62 +89,7 @@ func (a *Agent) RunOwnWorkflow(ctx context.Context, run WorkflowRun) (none workf
 	return a.attemptWorkflow(ctx, run, a.Session)
 }
 
-func (p *Project) bind(run *WorkflowRun) (err error) {
-	if run.Args, err = run.Workflow.Bind(run.Args, run.Text); err != nil {
-		return err
-	}
-	return p.settleFolder(run)
-}
-
 var errWorkflowsOff = Usagef("workflows are switched off by the setting workflow.enabled")
-
-// openJournal settles the run's Workflow and Args, and opens its journal.
-func (p *Project) openJournal(run *WorkflowRun, parent string) (journal *session.Session, err error) {
-	if !p.Settings.Workflow.Enabled {
-		return nil, errWorkflowsOff
-	}
-	if run.Continue != "" {
-		return p.resumeJournal(run)
-	}
-	if err = p.bind(run); err != nil {
-		return nil, UsageError{err}
-	}
-	if parent != "" {
-		if id := run.Workflow.Unfinished(p.WorkflowRuns(), parent, run.Args, p.Masker.Mask); id != "" {
-			journal, _, err = p.WorkflowRuns().Resume(id)
-			return journal, err
-		}
-	}
-	return p.WorkflowRuns().Create(event.SessionStarted{Workspace: p.Root(), ChildOf: parent, Name: run.Workflow.Name})
-}
-
-func (p *Project) resumeJournal(run *WorkflowRun) (*session.Session, error) {
-	found, err := p.findRun(run.Continue)
-	if err != nil {
-		return nil, err
-	}
-	if found.Store.Busy(found.ID) {
-		return nil, fmt.Errorf("run %s is going on in another belay", found.ID)
-	}
-	journal, _, err := found.Store.Resume(found.ID)
-	if err != nil {
-		return nil, err
-	}
-	earlier, _ := session.Latest[event.WorkflowStarted](journal)
-	if run.Workflow == nil {
-		run.Workflow, err = p.reloadWorkflow(earlier)
-	}
-	if err == nil {
-		run.Args, err = run.Workflow.Rebind(earlier.Args, run.Args, run.Text)
-	}
-	if err == nil {
-		err = p.settleFolder(run)
-	}
-	if err != nil {
-		return nil, errors.Join(UsageError{err}, journal.Close())
-	}
-	return journal, nil
-}
 
 func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *session.Session) (none workflow.Aggregate, err error) {
 	inTurn := agent.BudgetOf(ctx) != nil
@@ -160,12 +104,8 @@ func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *s
 	if err := engine.Check(ctx, run.Workflow); err != nil {
 		return none, UsageError{err}
 	}
-	if name := a.Settings.Workflow.ActionSummarizerModel; name != "" {
-		captioner, _, err := a.Table().Model(ctx, name)
-		if err != nil {
-			return none, fmt.Errorf("workflow.actionSummarizerModel: %w", err)
-		}
-		engine.Captioner = agent.BudgetOf(ctx).Meter(captioner)
+	if engine.Captioner, err = a.captioner(ctx); err != nil {
+		return none, err
 	}
 	if run.Approve {
 		if err := workflow.Approve(journal, run.Note); err != nil {
@@ -197,6 +137,19 @@ func (a *Agent) attemptWorkflow(ctx context.Context, run WorkflowRun, journal *s
 	return result, err
 }
 
+// captioner returns nil unless the settings name one.
+func (a *Agent) captioner(ctx context.Context) (model.Model, error) {
+	name := a.Settings.Workflow.ActionSummarizerModel
+	if name == "" {
+		return nil, nil
+	}
+	m, _, err := a.Table().Model(ctx, name)
+	if err != nil {
+		return nil, fmt.Errorf("workflow.actionSummarizerModel: %w", err)
+	}
+	return agent.BudgetOf(ctx).Meter(m), nil
+}
+
 // undoneTurns returns the turns that undo has taken back whole, if the run has an earlier attempt to look for among them.
 func (a *Agent) undoneTurns(ctx context.Context, journal *session.Session) (undone map[string]bool, err error) {
 	if _, at := session.Latest[event.WorkflowStarted](journal); at == 0 {
@@ -221,7 +174,7 @@ func (a *Agent) actAsTurn(ctx context.Context, title string, journal *session.Se
 	}
 	a.Keeper.BeginTurn(turn)
 	cancel := func() {}
-	if limit := time.Duration(a.Settings.TimeoutSeconds) * time.Second; limit > 0 {
+	if limit := a.Settings.Timeout(); limit > 0 {
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the time limit of %s was reached (--timeout)", limit))
 	}
 	return ctx, func() {
@@ -242,11 +195,4 @@ func (a *Agent) workflowEngine(journal *session.Session, run WorkflowRun) workfl
 // CheckWorkflow finds the mistakes that depend on this agent's roles, tools, skills and tiers. It needs no model.
 func (a *Agent) CheckWorkflow(ctx context.Context, w *workflow.Workflow) error {
 	return a.workflowEngine(nil, WorkflowRun{}).Check(route.WithoutLaunch(ctx), w)
-}
-
-// WorkflowRuns returns the store of this project's journals.
-func (p *Project) WorkflowRuns() session.Store { return runStore(p.Dir) }
-
-func runStore(projectDir string) session.Store {
-	return session.Store{Dir: filepath.Join(projectDir, "workflow-runs")}
 }

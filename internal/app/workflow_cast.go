@@ -104,22 +104,20 @@ func (h *workflowHost) stepRole(step workflow.Step) (r role.Role, err error) {
 
 // stepServers returns the MCP servers that the settings give every step, as a step's flags adjust them.
 func (h *workflowHost) stepServers(flags map[string]bool) ([]*mcp.Server, error) {
-	wanted := map[string]bool{}
-	switch given := []string(h.Settings.Workflow.SubagentExtensions); {
-	case given == nil || slices.Equal(given, []string{"all"}):
+	given, wanted := []string(h.Settings.Workflow.SubagentExtensions), map[string]bool{}
+	all := given == nil || slices.Equal(given, []string{"all"})
+	if all {
 		for _, server := range h.servers {
 			wanted[server.Name] = true
 		}
-	case !slices.Equal(given, []string{"none"}):
+	} else if !slices.Equal(given, []string{"none"}) {
 		for _, name := range given {
 			wanted[name] = true
 		}
-		fallthrough
-	default:
-		for name, on := range flags {
-			if on && !wanted[name] {
-				return nil, fmt.Errorf("flags: workflow.subagentExtensions keeps the server %q from steps", name)
-			}
+	}
+	for name, on := range flags {
+		if on && !all && !wanted[name] {
+			return nil, fmt.Errorf("flags: workflow.subagentExtensions keeps the server %q from steps", name)
 		}
 	}
 	maps.Copy(wanted, flags)

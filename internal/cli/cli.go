@@ -16,6 +16,7 @@ import (
 	"belay/internal/config"
 	"belay/internal/printable"
 	"belay/internal/route"
+	"belay/internal/route/launch"
 	"belay/internal/session"
 )
 
@@ -46,7 +47,7 @@ type cli struct {
 func Main(args, env []string, stdin, stdout, stderr *os.File) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	host := app.Host{Env: env, Version: Version(), Feed: feed, ModelServers: &app.ModelServers{}}
+	host := app.Host{Env: env, Version: Version(), Feed: feed, ModelServers: &launch.Servers{}}
 	defer host.ModelServers.Close()
 	c := &cli{host: host, in: stdin, out: printable.Writer(stdout), err: printable.Writer(stderr), rawOut: stdout}
 	var err error

@@ -18,6 +18,7 @@ import (
 
 	"belay/internal/api"
 	"belay/internal/app"
+	"belay/internal/client"
 	"belay/internal/hosts"
 	"belay/internal/runs"
 	"belay/internal/server"
@@ -113,7 +114,7 @@ func (c *cli) database(flag string) (location string, local bool, err error) {
 	switch location = cmp.Or(flag, c.host.Env.Get(runs.DatabaseVariable)); {
 	case location == "":
 		home, err := c.host.Home()
-		return server.LocalDatabase(home), true, err
+		return api.LocalDatabase(home), true, err
 	case runs.IsPostgres(location):
 		return location, false, nil
 	case strings.Contains(location, "://") || strings.Contains(location, "host=") || strings.Contains(location, "dbname="):
@@ -258,7 +259,7 @@ func (c *cli) repositories(entries []string) (map[string]string, error) {
 func (c *cli) stopLocal(ctx context.Context) error {
 	home, err := c.host.Home()
 	if err == nil {
-		err = server.StopLocal(ctx, home)
+		err = client.StopLocal(ctx, home)
 	}
 	switch {
 	case errors.Is(err, api.ErrNoLocal):

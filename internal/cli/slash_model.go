@@ -29,7 +29,7 @@ func (ui *interactive) setModel(ctx context.Context, c *tui.Console, name string
 			return err
 		}
 	}
-	if err := launch(ctx, c, a.Router, name); err != nil {
+	if err := startServer(ctx, c, a.Router, name); err != nil {
 		return err
 	}
 	if err := a.SetModel(ctx, name); err != nil {

@@ -16,7 +16,7 @@ import (
 // findModel leaves the project with a model, asking on the first run.
 func (ui *interactive) findModel(ctx context.Context, c *tui.Console) error {
 	if p := ui.project(); !p.NeedsSetup(ctx) {
-		return launch(ctx, c, p.Router, "")
+		return startServer(ctx, c, p.Router, "")
 	}
 	c.Notef("Welcome to belay. It needs a model: a hosted one, or one on this machine.")
 	return ui.setUp(ctx, c)
@@ -126,7 +126,7 @@ func (ui *interactive) setUpLlama(ctx context.Context, c *tui.Console) error {
 	flags := &ui.options.Flags
 	p, err := ui.reopen(func() { flags.Provider, flags.BaseURL, flags.Model, flags.GGUF = "", "", "", path })
 	if err == nil {
-		err = launch(ctx, c, p.Router, "")
+		err = startServer(ctx, c, p.Router, "")
 	}
 	if err != nil {
 		return err
@@ -134,8 +134,8 @@ func (ui *interactive) setUpLlama(ctx context.Context, c *tui.Console) error {
 	return p.RememberGGUF(path)
 }
 
-// launch starts a model's own server, if it has one, and says so, since that can take minutes.
-func launch(ctx context.Context, c *tui.Console, router *route.Router, name string) error {
+// startServer starts a model's own server, if it has one, and says so, since that can take minutes.
+func startServer(ctx context.Context, c *tui.Console, router *route.Router, name string) error {
 	if !router.Launches(ctx, name) {
 		return nil
 	}

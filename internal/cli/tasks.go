@@ -15,7 +15,6 @@ import (
 	"belay/internal/app"
 	"belay/internal/client"
 	"belay/internal/event"
-	"belay/internal/server"
 )
 
 func (c *cli) tasksCommand() *cobra.Command {
@@ -55,7 +54,7 @@ func (c *cli) listTasks(ctx context.Context, choice serverChoice, status, chat s
 	if err != nil {
 		return nil, err
 	}
-	if _, never := os.Stat(server.LocalDatabase(found.Home)); found.IsLocal() && os.IsNotExist(never) {
+	if _, never := os.Stat(api.LocalDatabase(found.Home)); found.IsLocal() && os.IsNotExist(never) {
 		return nil, nil // a server is not started to say that it has nothing
 	}
 	if err := c.ensureServer(ctx, found); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,4 +68,23 @@ func (c *Client) StartLocal(ctx context.Context, program string, env proc.Env) (
 		}
 	}
 	return true, nil
+}
+
+// StopLocal has the local server of a home drain and stop, and returns once it has.
+func StopLocal(ctx context.Context, home string) error {
+	local, err := api.FindLocal(home)
+	if err != nil {
+		return err
+	}
+	c := New(Endpoint{URL: local.URL, Key: local.Key}, &http.Transport{DisableKeepAlives: true})
+	if _, err := call[struct{}](ctx, c, request{method: http.MethodPost, path: "/v1/shutdown"}); err != nil {
+		return fmt.Errorf("cannot ask the local server to stop: %w; send process %d SIGTERM", err, local.PID)
+	}
+	for ctx.Err() == nil {
+		if now, err := api.FindLocal(home); errors.Is(err, api.ErrNoLocal) || now != local {
+			return nil
+		}
+		time.Sleep(startPoll)
+	}
+	return context.Cause(ctx)
 }

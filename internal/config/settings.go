@@ -19,6 +19,10 @@
 // Maps merge by key: an entry replaces the one below it whole, and is trusted on its own.
 package config
 
+import (
+	"time"
+)
+
 // Settings is the whole configuration.
 type Settings struct {
 	Models
@@ -51,3 +55,6 @@ type Limits struct {
 	MaxToolResultChars int     `json:"maxToolResultChars,omitempty" env:"BELAY_MAX_TOOL_RESULT_CHARS" trust:"required"`
 	AutoCompactTokens  int     `json:"autoCompactTokens,omitempty" env:"BELAY_AUTO_COMPACT_TOKENS" trust:"required"`
 }
+
+// Timeout returns TimeoutSeconds as a duration.
+func (l Limits) Timeout() time.Duration { return time.Duration(l.TimeoutSeconds) * time.Second }

@@ -24,7 +24,7 @@ type admitted struct {
 
 func (c admitted) overlaps() bool {
 	effects := c.request.Effects
-	return c.refusal != nil || !effects.Alone && effects.Access()&(tool.Write|tool.Shell) == 0
+	return c.refusal != nil || !effects.Alone && !effects.MayChange()
 }
 
 // A Denial is the error for an action that the gate or the user refused.

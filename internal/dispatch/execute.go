@@ -65,7 +65,7 @@ func (d *Dispatcher) run(ctx context.Context, c admitted, limit int) (result too
 	if err != nil {
 		return result, nil, err
 	}
-	if effects := c.request.Effects; effects.Access()&(tool.Write|tool.Shell) != 0 {
+	if effects := c.request.Effects; effects.MayChange() {
 		// Only named files can be secured one by one; anything else may change any file.
 		done, err := d.Checkpoints.Guard(checkpoint.Naming(ctx, d.actionName(seq)), effects.Writes, len(effects.Writes) == 0 || effects.Access().Has(tool.Shell))
 		if err != nil {

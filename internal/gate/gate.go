@@ -45,7 +45,6 @@ type Options struct {
 	Git func(ctx context.Context, dir string, args ...string) (string, error)
 	// Remember stores the rules that [Gate.Grant] is given, for later sessions' Permissions.
 	Remember func(rules ...string) error
-	Checks   []Check
 }
 
 // A Gate judges the calls of one agent. It is safe for concurrent use.
@@ -58,7 +57,7 @@ type Gate struct {
 	// place is the shared options, but for a gate from [Gate.Elsewhere].
 	place     *Options
 	exception *Exception
-	// checks are this gate's own, beside those of the session.
+	// checks are this gate's own and its parents', beside those of the session.
 	checks []Check
 }
 
@@ -73,6 +72,8 @@ type shared struct {
 	chosen  Profile
 	session []rule
 	warned  string
+	// common are the checks of every call.
+	common []Check
 }
 
 const everything = tool.Write | tool.Shell | tool.Network
@@ -100,14 +101,14 @@ func New(options Options) (*Gate, error) {
 // Child returns a gate that never holds more than g does at the time, nor more
 // than access. The rules, the profile and the checks stay those of the session.
 func (g *Gate) Child(access tool.Access) *Gate {
-	return &Gate{shared: g.shared, parent: g, mode: g.Mode(), ceiling: access, place: g.place}
+	return &Gate{shared: g.shared, parent: g, mode: g.Mode(), ceiling: access, place: g.place, checks: g.checks}
 }
 
 // AddCheck has every later call examined by check too, those of children included.
 func (g *Gate) AddCheck(check Check) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.options.Checks = append(g.options.Checks, check)
+	g.common = append(g.common, check)
 }
 
 // Decide judges one call.

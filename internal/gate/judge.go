@@ -28,7 +28,7 @@ func (j *judge) examine(ctx context.Context) {
 	if !j.withinBounds(effects.Access()) {
 		return
 	}
-	if effects.Access()&(tool.Write|tool.Shell) != 0 {
+	if effects.MayChange() {
 		j.policy = j.settled()
 	}
 	j.restrict("tool", "The tool "+j.request.Tool, func(r rule) bool { return r.coversName(j.request.Tool) })

@@ -50,7 +50,7 @@ func (g *Gate) Elsewhere(move func(*Options)) *Gate {
 	return moved
 }
 
-// Checking returns a child of g whose own calls check examines too.
+// Checking returns a child of g whose calls check examines too, as it does those of its children.
 func (g *Gate) Checking(check Check) *Gate {
 	narrow := g.Child(everything)
 	narrow.checks = append(slices.Clip(g.checks), check)

@@ -25,7 +25,7 @@ type policy struct {
 func (g *Gate) policy() policy {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	p := policy{Options: g.place, checks: g.options.Checks, ceiling: everything}
+	p := policy{Options: g.place, checks: g.common, ceiling: everything}
 	p.profile = cmp.Or(g.chosen, Profile(strings.ToLower(g.settings.Profile)))
 	if p.profile == "" && p.Interactive && p.Trusted && !p.SandboxOff {
 		p.profile, p.assumed = Workspace, true

@@ -40,6 +40,11 @@ func (g Git) WithEnv(entries ...string) Git {
 	return g
 }
 
+// OwnIdentity is the environment in which commits are by belay, and not by the user.
+func OwnIdentity() proc.Env {
+	return proc.Env{"GIT_AUTHOR_NAME=belay", "GIT_AUTHOR_EMAIL=belay@localhost", "GIT_COMMITTER_NAME=belay", "GIT_COMMITTER_EMAIL=belay@localhost"}
+}
+
 // WithInput returns a helper whose commands read text on standard input.
 func (g Git) WithInput(text string) Git {
 	g.input = text

@@ -1,7 +1,9 @@
 package model
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -51,4 +53,10 @@ func (e *Error) Error() string {
 		text += ": " + e.Detail
 	}
 	return text
+}
+
+// FailedWith reports whether err is an [*Error] of one of these kinds.
+func FailedWith(err error, kinds ...Failure) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(kinds, failure.Failure)
 }

@@ -4,6 +4,7 @@ package model
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"belay/internal/event"
@@ -101,3 +102,9 @@ func (m *Message) Encoded(key string, encode func(*Message) []byte) []byte {
 	}
 	return m.encoded
 }
+
+// Efforts lists how hard a model can be asked to think, from the least.
+func Efforts() []string { return []string{"off", "low", "medium", "high", "max"} }
+
+// IsEffort reports whether a [Request] can have this effort.
+func IsEffort(effort string) bool { return effort == "" || slices.Contains(Efforts(), effort) }

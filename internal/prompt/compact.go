@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"belay/internal/event"
 	"belay/internal/model"
@@ -59,8 +58,7 @@ func (p *Planner) nextCut(size Size) (c cut, slight bool) {
 
 // outOfReach reports whether a smaller request would fail just the same.
 func outOfReach(err error) bool {
-	failed, ok := errors.AsType[*model.Error](err)
-	return ok && slices.Contains([]model.Failure{model.Transient, model.Quota, model.Auth, model.NotFound}, failed.Failure)
+	return model.FailedWith(err, model.Transient, model.Quota, model.Auth, model.NotFound)
 }
 
 func (p *Planner) pause() {

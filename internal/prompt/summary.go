@@ -30,7 +30,7 @@ func (p *Planner) summarize(ctx context.Context, m model.Model, size Size, c *cu
 	for len(rest) > 0 {
 		piece, n := firstPiece(rest, limit)
 		merged, err := p.merge(ctx, m, size, notes, piece, focus)
-		if refusal, ok := errors.AsType[*model.Error](err); ok && refusal.Failure == model.Overflow && len(piece) > passageBytes {
+		if model.FailedWith(err, model.Overflow) && len(piece) > passageBytes {
 			limit = len(piece) / 2 // the window is smaller than believed
 			continue
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -58,7 +57,7 @@ func (c *chain) Stream(ctx context.Context, req model.Request, sink event.Sink) 
 	last := first
 	for _, t := range c.targets {
 		// A refused key or request is for the user to mend, and is not papered over.
-		if !failedWith(err, model.Transient, model.Quota) {
+		if !model.FailedWith(err, model.Transient, model.Quota) {
 			break
 		}
 		next, unusable := c.table.router.member(ctx, t)
@@ -72,17 +71,12 @@ func (c *chain) Stream(ctx context.Context, req model.Request, sink event.Sink) 
 			reply, err = x.askBackup(ctx, next, req)
 		}
 	}
-	if last != first && (err == nil || failedWith(err, model.Overflow)) {
+	if last != first && (err == nil || model.FailedWith(err, model.Overflow)) {
 		reply.Placeholder = last.provider.name == Echo
 		c.settle(last) // after an overflow too, so that the caller fits the request to this window
 	}
 	reply.Usage = x.spent
 	return reply, c.finalError(ctx, last, err)
-}
-
-func failedWith(err error, kinds ...model.Failure) bool {
-	failure, ok := errors.AsType[*model.Error](err)
-	return ok && slices.Contains(kinds, failure.Failure)
 }
 
 // announce makes m the current member, with an event if it was not.

@@ -122,7 +122,7 @@ func TestARequestIsMeasuredAgainForABackup(t *testing.T) {
 		m := w.model(withBackup)
 		long := model.Request{Messages: []*model.Message{{Role: model.User, Text: strings.Repeat("word", 6000)}}, Room: 2000}
 		_, err := m.Stream(t.Context(), long, w.sink)
-		want(t, "overflow", failedWith(err, model.Overflow), true)
+		want(t, "overflow", model.FailedWith(err, model.Overflow), true)
 		want(t, "requests", len(w.requests()), 0)
 		want(t, "the window to fit", m.Info(t.Context()).Window, 5000)
 	})

@@ -2,6 +2,8 @@ package route
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"belay/internal/model"
@@ -121,4 +123,24 @@ func (r *Router) Models(ctx context.Context, providerName string) ([]model.Info,
 		infos[i], _ = r.describe(target{p, id})
 	}
 	return infos, nil
+}
+
+// Choices lists the current model, then the others of its provider and of each
+// that has a key. Beside an error it returns those that it could list.
+func (r *Router) Choices(ctx context.Context, current model.Info) (_ []model.Info, err error) {
+	providers := []string{current.Provider}
+	for _, p := range r.Providers() {
+		if (p.KeySource != "" || p.Models != nil) && p.Name != current.Provider {
+			providers = append(providers, p.Name)
+		}
+	}
+	choices := []model.Info{current}
+	for _, provider := range providers {
+		models, failure := r.Models(ctx, provider)
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("the models of %s are not listed: %w", provider, failure))
+		}
+		choices = append(choices, slices.DeleteFunc(models, func(m model.Info) bool { return m.Name() == current.Name() })...)
+	}
+	return choices, err
 }

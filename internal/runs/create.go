@@ -12,6 +12,7 @@ import (
 
 	"belay/internal/api"
 	"belay/internal/gate"
+	"belay/internal/model"
 	"belay/internal/printable"
 )
 
@@ -113,7 +114,7 @@ func checkRequest(r api.RunRequest) error {
 		problem = "workflow must be a name, and not a file"
 	case strings.ContainsAny(r.Ref, " :*^~?[\\") || strings.IndexAny(r.Ref, "-+") == 0:
 		problem = "ref must be a branch, a tag or a whole commit id"
-	case !IsEffort(r.Effort):
+	case !model.IsEffort(r.Effort):
 		problem = "effort must be off, low, medium, high or max"
 	case !slices.Contains(gate.Modes(), cmp.Or(gate.Mode(r.Mode), gate.Default)):
 		problem = "mode must be default, coding, plan, review or security"
@@ -125,11 +126,6 @@ func checkRequest(r api.RunRequest) error {
 		return checkPermissions(r.Allow)
 	}
 	return api.Errorf(api.InvalidRequest, "%s", problem)
-}
-
-// IsEffort reports whether a model can be asked to think this hard.
-func IsEffort(effort string) bool {
-	return slices.Contains([]string{"", "off", "low", "medium", "high", "max"}, effort)
 }
 
 // title returns the start of a text as one clean line.

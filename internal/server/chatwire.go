@@ -10,7 +10,6 @@ import (
 
 	"belay/internal/event"
 	"belay/internal/model"
-	"belay/internal/runs"
 )
 
 // A CompletionRequest is the part of a Chat Completions request that the gateway passes on.
@@ -61,7 +60,7 @@ func (r CompletionRequest) translate() (request model.Request, err error) {
 	switch {
 	case r.N > 1:
 		return request, invalid("the gateway gives one choice; send n 1")
-	case !runs.IsEffort(request.Effort):
+	case !model.IsEffort(request.Effort):
 		return request, invalid("reasoning_effort must be none, minimal, low, medium, high or xhigh")
 	}
 	for _, t := range r.Tools {

@@ -14,6 +14,7 @@ import (
 	"belay/internal/api"
 	"belay/internal/event"
 	"belay/internal/model"
+	"belay/internal/plainjson"
 	"belay/internal/route"
 	"belay/internal/secret"
 )
@@ -112,7 +113,7 @@ func (s *Server) complete(c *call) error {
 	case err != nil && r.out == nil:
 		return s.modelError(err)
 	case err != nil:
-		r.send(encode(api.Refusal{Error: s.public(s.modelError(err))}))
+		r.send(plainjson.Raw(api.Refusal{Error: s.public(s.modelError(err))}))
 	case asked.Stream:
 		r.finish(result, asked.StreamOptions.IncludeUsage)
 	default:
@@ -202,7 +203,7 @@ func (r *relay) delta(part answer, finish *string) {
 	if r.out == nil {
 		r.out, r.head.Object, part.Role = r.stream(), "chat.completion.chunk", "assistant"
 	}
-	r.send(encode(CompletionChunk{completionHead: r.head, Choices: []chunkChoice{{Delta: part, Finish: finish}}}))
+	r.send(plainjson.Raw(CompletionChunk{completionHead: r.head, Choices: []chunkChoice{{Delta: part, Finish: finish}}}))
 }
 
 // finish sends the calls whole, as the router has repaired them, and any text that was not streamed.
@@ -211,7 +212,7 @@ func (r *relay) finish(result event.Reply, withUsage bool) {
 	r.delta(answer{Content: result.Text[min(r.shown, len(result.Text)):], Calls: whole.Message.Calls}, nil)
 	r.delta(answer{}, &whole.Finish)
 	if withUsage {
-		r.send(encode(CompletionChunk{r.head, []chunkChoice{}, new(usageOf(result.Usage))}))
+		r.send(plainjson.Raw(CompletionChunk{r.head, []chunkChoice{}, new(usageOf(result.Usage))}))
 	}
 	r.send([]byte("[DONE]"))
 }
@@ -220,10 +221,4 @@ func (r *relay) send(data []byte) {
 	if r.out.printf("data: %s\n\n", data); !r.out.flush() {
 		r.abort(context.Canceled)
 	}
-}
-
-// encode is for belay's own types, which always have a JSON form.
-func encode[T any](value T) []byte {
-	data, _ := json.Marshal(value)
-	return data
 }

@@ -99,9 +99,6 @@ func (s Service) Run(ctx context.Context) error {
 	return group.Wait()
 }
 
-// LocalDatabase returns the path of the database of a home's local server.
-func LocalDatabase(home string) string { return filepath.Join(api.ServerDir(home), "runs.db") }
-
 // BecomeLocal makes s the one local server of a home until release is called.
 // The owner's key stays the same from one start to the next.
 func (s Service) BecomeLocal(ctx context.Context, home string) (release func() error, err error) {
@@ -131,33 +128,4 @@ func (s Service) BecomeLocal(ctx context.Context, home string) (release func() e
 		return nil, errors.Join(err, sole.Close())
 	}
 	return func() error { return errors.Join(sole.Close(), withdraw()) }, nil
-}
-
-// StopLocal has the local server of a home drain and stop, and returns once it has.
-func StopLocal(ctx context.Context, home string) error {
-	local, err := api.FindLocal(home)
-	if err != nil {
-		return err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, local.URL+"/v1/shutdown", nil)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+local.Key)
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
-	if err == nil {
-		if _ = response.Body.Close(); response.StatusCode != http.StatusOK {
-			err = errors.New(response.Status)
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("cannot ask the local server to stop: %w; send process %d SIGTERM", err, local.PID)
-	}
-	for ctx.Err() == nil {
-		if now, err := api.FindLocal(home); errors.Is(err, api.ErrNoLocal) || now != local {
-			return nil
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
-	return context.Cause(ctx)
 }

@@ -92,6 +92,9 @@ func (e Effects) Access() Access {
 	return needs
 }
 
+// MayChange reports whether the action writes or runs a program, and so could change files.
+func (e Effects) MayChange() bool { return e.Access()&(Write|Shell) != 0 }
+
 // A Call is what the dispatcher gives a running action.
 type Call struct {
 	ID string

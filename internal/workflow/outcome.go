@@ -49,9 +49,8 @@ func (a Assignment) Outcome(end event.ChildEnded, err error, transcript *session
 }
 
 func codeOf(outcome event.Outcome, err error) event.FailureCode {
-	failure, refused := errors.AsType[*model.Error](err)
 	switch {
-	case refused && (failure.Failure == model.Quota || failure.Failure == model.Auth):
+	case model.FailedWith(err, model.Quota, model.Auth):
 		return event.FailedQuota
 	case agent.OverBudget(err):
 		return event.FailedBudget

@@ -100,9 +100,11 @@ func openFolder(path string) (folder, error) {
 func (w *Workspace) Root() string { return w.folders[0].path }
 
 // Added returns the absolute paths of the added folders, links resolved.
-func (w *Workspace) Added() []string {
-	var paths []string
-	for _, f := range w.folders[1:] {
+func (w *Workspace) Added() []string { return w.Roots()[1:] }
+
+// Roots returns the root, and then the added folders.
+func (w *Workspace) Roots() (paths []string) {
+	for _, f := range w.folders {
 		paths = append(paths, f.path)
 	}
 	return paths

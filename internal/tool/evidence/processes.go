@@ -42,7 +42,7 @@ func (o Options) processTable(ctx context.Context) (string, error) {
 		argv = []string{"tasklist", "/fo", "csv"}
 	}
 	root := o.Workspace.Root()
-	out, err := proc.Capture(ctx, o.Local, proc.Spec{Argv: argv, Dir: root, Untrusted: append(o.Workspace.Added(), root)}, 16<<20)
+	out, err := proc.Capture(ctx, o.Local, proc.Spec{Argv: argv, Dir: root, Untrusted: o.Workspace.Roots()}, 16<<20)
 	if err == nil && (out.Status != 0 || out.Truncated) {
 		err = fmt.Errorf("%s failed: %s", argv[0], out.Stderr)
 	}

@@ -89,7 +89,7 @@ func commitTree(ctx context.Context, g git.Git, tree string, v *Verdict) (string
 		message += "\n\n" + v.Task
 	}
 	if _, err := g.Run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil { // as in many a container
-		g = g.WithEnv("GIT_AUTHOR_NAME=belay", "GIT_AUTHOR_EMAIL=belay@localhost", "GIT_COMMITTER_NAME=belay", "GIT_COMMITTER_EMAIL=belay@localhost")
+		g = g.WithEnv(git.OwnIdentity()...)
 	}
 	return g.WithInput(message+"\n").Line(ctx, "commit-tree", "-p", v.Base, tree)
 }

@@ -4,6 +4,7 @@
 package deliver
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -144,7 +145,7 @@ func (r refusal) Error() string { return r.Message }
 func (j Judge) Hear(ctx context.Context, h workflow.Hearing) workflow.Outcome {
 	var asked request
 	var v Verdict
-	decoder := json.NewDecoder(strings.NewReader(string(h.With)))
+	decoder := json.NewDecoder(bytes.NewReader(h.With))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(&asked)
 	switch {
