@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math/rand/v2"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,11 +17,11 @@ import (
 )
 
 func definedIn(file, text string) string {
-	s := &scanner{seed: maphash.MakeSeed(), names: map[key]tally{}}
+	s := &scanner{seed: maphash.MakeSeed()}
 	s.scan(file, []byte(text), true)
 	var found []string
 	for _, symbol := range s.symbols {
-		found = append(found, fmt.Sprint(symbol.Line, ":", symbol.Name))
+		found = append(found, fmt.Sprint(symbol.line, ":", symbol.name))
 	}
 	return strings.Join(found, " ")
 }
@@ -63,6 +65,28 @@ func TestMangledSourceGivesNamesThatItHolds(t *testing.T) {
 	}
 }
 
+func TestCountsAgreeWithAMap(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	s, names, want := &scanner{seed: maphash.MakeSeed()}, newCensus(), map[string]int32{}
+	for range 30 {
+		words := make([]string, random.IntN(8000))
+		for i := range words {
+			words[i] = fmt.Sprint("w", random.IntN(1+random.IntN(20_000)))
+		}
+		s.scan("a.py", []byte(strings.Join(words, " ")), false)
+		names.add(s.names)
+		slices.Sort(words)
+		for _, word := range slices.Compact(words) {
+			want[word]++
+		}
+	}
+	for word, files := range want {
+		if got := names.others(s.hash([]byte(word))); got != files-1 {
+			t.Fatalf("%s is in %d other files, not %d", word, files-1, got)
+		}
+	}
+}
+
 func TestRankingAndBudget(t *testing.T) {
 	tree := "-- store/store.go --\npackage store\nfunc Join() {}\nfunc Open() {}\nconst Token = \"made-up\"\n"
 	for i := range 50 {
@@ -79,23 +103,29 @@ func TestRankingAndBudget(t *testing.T) {
 	defer ws.Close()
 	files, _ := project.Files(t.Context(), ws, ".")
 	m, _ := Build(t.Context(), ws, files, ".", nil)
+	best := func() string { return m.sources[m.ranks[0].file].definitions[m.ranks[0].item].signature }
 	whole := m.Render(1 << 20)
-	if m.Symbols[0].Name != "Open" || !strings.Contains(whole, "Join() {} [0]\n 3: func Open() {} [50]") || strings.Contains(whole, "made-up") {
-		t.Errorf("the best is %s, in:\n%s", m.Symbols[0].Name, whole)
+	if best() != "func Open() {}" || !strings.Contains(whole, "Join() {} [0]\n 3: func Open() {} [50]") || strings.Contains(whole, "made-up") {
+		t.Errorf("the best is %s, in:\n%s", best(), whole)
 	}
 	for budget := 200; budget < len(whole); budget += 37 {
 		if text := m.Render(budget); len(text) > budget || !strings.Contains(text, "Open") {
 			t.Fatalf("within %d bytes:\n%s", budget, text)
 		}
 	}
-	if m, _ = Build(t.Context(), ws, files, ".", []string{"caller49"}); m.Symbols[0].Name != "Caller49" {
-		t.Errorf("with a focus, the best is %s", m.Symbols[0].Name)
+	if m, _ = Build(t.Context(), ws, files, ".", []string{"caller49"}); best() != "func Caller49()" {
+		t.Errorf("with a focus, the best is %s", best())
 	}
 }
 
-// BenchmarkBuild maps belay's own source.
+// BenchmarkBuild maps Go's own source.
 func BenchmarkBuild(b *testing.B) {
-	root, _ := filepath.Abs("../../..")
+	goroot, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.ReportAllocs()
+	root := filepath.Join(strings.TrimSpace(string(goroot)), "src")
 	ws, err := workspace.Open(root)
 	if err != nil {
 		b.Fatal(err)

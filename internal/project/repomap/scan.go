@@ -15,19 +15,25 @@ type key uint64
 
 // A scanner reads files one after another, on one goroutine.
 type scanner struct {
-	seed    maphash.Seed
-	names   map[key]tally
-	symbols []Symbol
+	seed maphash.Seed
+
+	// These are what the last file holds. A name seldom repeats in names, for recent has the latest, each plus file.
+	names   []key
+	symbols []symbol
+	recent  [1 << 12]key
 
 	// These describe the file at hand: its number, its Go package, and its latest type.
-	file       int32
+	file       key
 	pkg, class key
 	// group is the keyword of the Go group, such as "const (", that the line is in.
 	group []byte
 }
 
-// A tally counts files. last keeps one file from counting twice.
-type tally struct{ files, last int32 }
+// A symbol is a definition as a scan finds it.
+type symbol struct {
+	definition
+	name string
+}
 
 func (s *scanner) hash(word []byte) key { return key(maphash.Bytes(s.seed, word)) }
 
@@ -37,7 +43,8 @@ func (k key) in(qualifier key) key { return k + 31*qualifier }
 // definition at the start of each line.
 func (s *scanner) scan(file string, text []byte, define bool) {
 	s.file, s.pkg, s.class, s.group = s.file+1, 0, 0, nil
-	lang := syntaxOf(project.LanguageOf(file).Name)
+	s.names, s.symbols = s.names[:0], s.symbols[:0]
+	lang := new(syntaxOf(project.LanguageOf(file).Name))
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	line, lineStart, fresh := 1, 0, true
 	var previous key
@@ -50,7 +57,7 @@ func (s *scanner) scan(file string, text []byte, define bool) {
 			i++
 		case isWord(c):
 			if fresh && define {
-				s.define(lang, file, line, text[lineStart:], i-lineStart)
+				s.define(lang, line, text[lineStart:], i-lineStart)
 			}
 			word := leadingWord(text[i:])
 			name := s.hash(word)
@@ -65,8 +72,9 @@ func (s *scanner) scan(file string, text []byte, define bool) {
 			}
 			i, fresh, previous = i+len(word), false, name
 		default:
-			length := lang.opaque(text[i:])
-			if length > 1 {
+			length := 1
+			if c == '/' || c == '#' || c == '"' || c == '\'' || c == '`' {
+				length = lang.opaque(text[i:])
 				line += bytes.Count(text[i:i+length], []byte("\n"))
 			}
 			i, fresh = i+length, false
@@ -75,12 +83,12 @@ func (s *scanner) scan(file string, text []byte, define bool) {
 }
 
 func (s *scanner) count(name key) {
-	if t := s.names[name]; t.last != s.file {
-		s.names[name] = tally{t.files + 1, s.file}
+	if slot := &s.recent[name%key(len(s.recent))]; *slot != name+s.file {
+		*slot, s.names = name+s.file, append(s.names, name)
 	}
 }
 
-func (s *scanner) define(lang syntax, file string, number int, rest []byte, indent int) {
+func (s *scanner) define(lang *syntax, number int, rest []byte, indent int) {
 	const longestLine, longestShown = 400, 100
 	grouped := s.group != nil && indent == 1
 	if indent > lang.deepest && !grouped {
@@ -105,10 +113,10 @@ func (s *scanner) define(lang syntax, file string, number int, rest []byte, inde
 	if head, _, hasBody := strings.Cut(signature, " { "); hasBody {
 		signature = head
 	}
-	symbol := Symbol{
-		File: file, Name: string(name), Line: number, Signature: strings.ToValidUTF8(signature, ""),
+	symbol := symbol{name: string(name), definition: definition{
+		line: int32(number), signature: strings.ToValidUTF8(signature, ""),
 		key: s.hash(name).in(s.pkg), private: lang.isPrivate(name, line),
-	}
+	}}
 	switch receiver := goReceiver(line); {
 	case receiver != nil:
 		symbol.key, symbol.owner = s.hash(name), s.hash(receiver).in(s.pkg)
@@ -134,11 +142,8 @@ func leadingWord(text []byte) []byte {
 }
 
 // opaque returns the length of the comment or string that text starts with, or else 1.
-func (l syntax) opaque(text []byte) int {
+func (l *syntax) opaque(text []byte) int {
 	c := text[0]
-	if c != '/' && c != '#' && c != '"' && c != '\'' && c != '`' {
-		return 1
-	}
 	for _, pair := range l.spans {
 		if bytes.HasPrefix(text, []byte(pair[0])) {
 			end := bytes.Index(text[len(pair[0]):], []byte(pair[1]))

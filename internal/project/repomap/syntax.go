@@ -65,7 +65,7 @@ func startsStatement(word []byte) bool {
 }
 
 // defines returns the name that a trimmed line defines, if any.
-func (l syntax) defines(line []byte, top bool) []byte {
+func (l *syntax) defines(line []byte, top bool) []byte {
 	for rest := line; ; {
 		word := leadingWord(rest)
 		rest = bytes.TrimLeft(rest[len(word):], " \t*!")
@@ -84,7 +84,7 @@ func (l syntax) defines(line []byte, top bool) []byte {
 	}
 }
 
-func (l syntax) isKeyword(word []byte, top bool) bool {
+func (l *syntax) isKeyword(word []byte, top bool) bool {
 	return slices.Contains(l.keywords, string(word)) || top && slices.Contains(l.topLevel, string(word))
 }
 
@@ -115,7 +115,7 @@ func goReceiver(line []byte) []byte {
 }
 
 // bareFunction finds `Type name(...)`, and a method's `name(...) {`.
-func (l syntax) bareFunction(line []byte, top bool) []byte {
+func (l *syntax) bareFunction(line []byte, top bool) []byte {
 	head, _, found := bytes.Cut(line, []byte("("))
 	if !l.bare || !found || bytes.ContainsAny(head, "=.\"'/?+") || startsStatement(leadingWord(line)) {
 		return nil
@@ -131,7 +131,7 @@ func (l syntax) bareFunction(line []byte, top bool) []byte {
 }
 
 // isPrivate reports whether only files nearby can mean this definition by its name.
-func (l syntax) isPrivate(name, line []byte) bool {
+func (l *syntax) isPrivate(name, line []byte) bool {
 	switch l.name {
 	case "Go":
 		return name[0] < 'A' || name[0] > 'Z'
