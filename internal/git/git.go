@@ -25,6 +25,8 @@ type Git struct {
 	dir    string
 	env    proc.Env
 	input  string
+	// peeking is set if git is stopped once it has printed enough.
+	peeking bool
 	// outer is what the helper that led here distrusts.
 	outer []string
 	// reading gives the settings, if they are read only once.
@@ -74,6 +76,12 @@ func (g Git) Line(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(out, "\n"), err
 }
 
+// Peek is [Git.Capture] for a command that only reads, which is stopped at the limit.
+func (g Git) Peek(ctx context.Context, limit int, args ...string) (proc.Output, error) {
+	g.peeking = true
+	return g.Capture(ctx, limit, args...)
+}
+
 // Capture is [Git.Run] for a caller that can use the first limit bytes.
 func (g Git) Capture(ctx context.Context, limit int, args ...string) (proc.Output, error) {
 	at := 0
@@ -95,7 +103,11 @@ func (g Git) exec(ctx context.Context, env proc.Env, limit int, args []string) (
 	if g.input != "" {
 		spec.Stdin = strings.NewReader(g.input)
 	}
-	out, err := proc.Capture(ctx, g.runner, spec, limit)
+	capture := proc.Capture
+	if g.peeking {
+		capture = proc.Peek
+	}
+	out, err := capture(ctx, g.runner, spec, limit)
 	if err == nil && out.Status != 0 {
 		err = &Error{Command: args[0], Status: out.Status, Stderr: strings.TrimSpace(string(out.Stderr))}
 	}

@@ -13,7 +13,22 @@ type Output struct {
 // Capture runs a process and keeps the first limit bytes of each of its
 // outputs. What was written before an error is returned with it.
 func Capture(ctx context.Context, r Runner, spec Spec, limit int) (Output, error) {
-	stdout, stderr := &head{limit: limit}, &head{limit: limit}
+	return capture(ctx, r, spec, &head{limit: limit})
+}
+
+// Peek is [Capture], but ends the process when its output passes the limit. That counts as a success.
+func Peek(ctx context.Context, r Runner, spec Spec, limit int) (Output, error) {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	out, err := capture(running, r, spec, &head{limit: limit, full: stop})
+	if out.Truncated {
+		out.Status, err = 0, context.Cause(ctx)
+	}
+	return out, err
+}
+
+func capture(ctx context.Context, r Runner, spec Spec, stdout *head) (Output, error) {
+	stderr := &head{limit: stdout.limit}
 	spec.Stdout, spec.Stderr = stdout, stderr
 	status, err := Run(ctx, r, spec)
 	return Output{Status: status, Stdout: stdout.kept, Stderr: stderr.kept, Truncated: stdout.cut}, err
@@ -24,11 +39,15 @@ type head struct {
 	limit int
 	kept  []byte
 	cut   bool
+	// full, if set, is called once something is cut.
+	full func()
 }
 
 func (h *head) Write(p []byte) (int, error) {
 	n := min(len(p), h.limit-len(h.kept))
 	h.kept = append(h.kept, p[:n]...)
-	h.cut = h.cut || n < len(p)
+	if h.cut = h.cut || n < len(p); h.cut && h.full != nil {
+		h.full()
+	}
 	return len(p), nil
 }

@@ -40,6 +40,13 @@ func TestStreamsEnvironmentAndStatus(t *testing.T) {
 	}
 }
 
+func TestPeekEndsAnEndlessProgram(t *testing.T) {
+	out, err := Peek(t.Context(), newRunner(t), script(t, "yes"), 4)
+	if err != nil || out.Status != 0 || !out.Truncated || string(out.Stdout) != "y\ny\n" {
+		t.Errorf("got %+v, %v", out, err)
+	}
+}
+
 func TestFilesPassStraightThrough(t *testing.T) {
 	spec := script(t, `test -f /dev/stdout`)
 	file, err := os.Create(filepath.Join(spec.Dir, "out"))

@@ -87,11 +87,11 @@ func (t tools) patch(ctx context.Context, command, paths []string, stat bool) (s
 	if stat {
 		return t.text(ctx, with("--stat=200")...)
 	}
-	changed, err := t.git.Run(ctx, with("--numstat", "-z")...)
+	withheld, err := t.changedSecrets(ctx, with)
 	if err != nil {
 		return "", err
 	}
-	args, withheld := with("--patch", "--src-prefix=a/", "--dst-prefix=b/"), t.secretsIn(changed)
+	args := with("--patch", "--src-prefix=a/", "--dst-prefix=b/")
 	for _, path := range withheld {
 		args = append(args, ":(top,literal,exclude)"+path)
 	}
@@ -100,6 +100,17 @@ func (t tools) patch(ctx context.Context, command, paths []string, stat bool) (s
 		text += fmt.Sprintf("[Also changed, but withheld as secret: %s]", strings.Join(withheld, ", "))
 	}
 	return text, err
+}
+
+// changedSecrets returns the secret files of a diff. Only comparing contents
+// tells which have changed, so that waits until a mere list of names has one.
+func (t tools) changedSecrets(ctx context.Context, with func(options ...string) []string) ([]string, error) {
+	names, err := t.git.Run(ctx, with("--name-only", "--no-renames", "-z")...)
+	if err != nil || !slices.ContainsFunc(strings.Split(names, "\x00"), t.workspace.IsSecret) {
+		return nil, err
+	}
+	changed, err := t.git.Run(ctx, with("--numstat", "-z")...)
+	return t.secretsIn(changed), err
 }
 
 // secretsIn picks the secret files from the output of --numstat -z. A file that

@@ -57,7 +57,7 @@ func reader[A any](name, description string, read func(context.Context, A) (stri
 
 // text runs git for output that a model reads.
 func (t tools) text(ctx context.Context, args ...string) (string, error) {
-	out, err := t.git.Capture(ctx, maxText, args...)
+	out, err := t.git.Peek(ctx, maxText, args...)
 	if out.Truncated {
 		// Half a line could hold half a secret, which masking would miss.
 		whole := out.Stdout[:bytes.LastIndexByte(out.Stdout, '\n')+1]
