@@ -12,10 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html/charset"
 
 	"belay/internal/tool"
@@ -58,13 +54,13 @@ func (o Options) fetch(_ context.Context, args fetchArgs) (tool.Action, error) {
 			if err != nil {
 				return tool.Result{}, err
 			}
-			return r.result(args.Raw)
+			return r.result(ctx, args.Raw)
 		},
 	}, o.refuseSecrets(sent...)
 }
 
-func (r reply) result(raw bool) (tool.Result, error) {
-	text, err := r.text(raw)
+func (r reply) result(ctx context.Context, raw bool) (tool.Result, error) {
+	text, err := r.text(ctx, raw)
 	if r.cut {
 		text += fmt.Sprintf("\n[Only the first %d MB were fetched.]", maxBody>>20)
 	}
@@ -73,13 +69,13 @@ func (r reply) result(raw bool) (tool.Result, error) {
 }
 
 // text returns the body as a model can read it.
-func (r reply) text(raw bool) (string, error) {
+func (r reply) text(ctx context.Context, raw bool) (string, error) {
 	if len(r.body) == 0 {
 		return "", nil
 	}
 	kind, parameters, _ := mime.ParseMediaType(r.contentType) // an unreadable type is no type
 	if kind == "text/html" || kind == "application/xhtml+xml" {
-		return r.page(raw)
+		return r.page(ctx, raw)
 	}
 	text, err := readAll(charset.NewReaderLabel(cmp.Or(parameters["charset"], "utf-8"), bytes.NewReader(r.body)))
 	if strings.ContainsRune(text, 0) {
@@ -88,20 +84,16 @@ func (r reply) text(raw bool) (string, error) {
 	return text, err
 }
 
-func (r reply) page(raw bool) (string, error) {
+func (r reply) page(ctx context.Context, raw bool) (string, error) {
 	html, err := readAll(charset.NewReader(bytes.NewReader(r.body), r.contentType))
 	if err != nil || raw {
 		return html, err
 	}
-	// Escapes help a renderer, but would change the names that a model copies, and hide a secret from the masker.
-	markdown, err := converter.NewConverter(
-		converter.WithEscapeMode(converter.EscapeModeDisabled),
-		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal))),
-	).ConvertString(html, converter.WithDomain(r.url.String()))
+	text, err := markdown(ctx, html, r.url)
 	if err != nil {
 		return "", fmt.Errorf("the page is not readable as HTML (%w); set raw to see it as it is", err)
 	}
-	return markdown, nil
+	return text, nil
 }
 
 func readAll(decoded io.Reader, err error) (string, error) {

@@ -124,6 +124,7 @@ func TestBodiesBecomeText(t *testing.T) {
 	for _, c := range []struct{ kind, body, want string }{
 		{"text/html", `<meta charset=latin1><script>x()</script><h1>Caf` + "\xe9" + `</h1><a href=../b>a_b</a>`, "# Café\n\n[a_b](http://a.test/b)"},
 		{"text/html", "<table><tr><th>a<th>b<tr><td>1<td>2</table>", "| 1 | 2 |"},
+		{"text/html", strings.Repeat("<blockquote>", 400) + "deep", "\n" + strings.Repeat("> ", 16) + "deep"},
 		{"text/plain; charset=shift_jis", "\x93\xfa\x96\x7b", "日本"},
 		{"application/json", strings.Repeat(" ", 2000) + `"é"`, `"é"`},
 		{"image/png", "\x89PNG\x00", "5 bytes of binary"},
@@ -166,5 +167,14 @@ func TestSearchBackEnds(t *testing.T) {
 	w.SearchEndpoint = "http://inner.test/search"
 	if got := call(t, w.search, searchArgs{Query: "q", MaxResults: 1}); got != "1. q\nu1\ns" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func BenchmarkDeepPage(b *testing.B) {
+	page := strings.Repeat("<blockquote><ul><li>text", 160) + strings.Repeat("more text<br>", 20_000)
+	for b.Loop() {
+		if _, err := markdown(b.Context(), page, &url.URL{}); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
