@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"belay/internal/proc"
 )
@@ -130,6 +131,11 @@ type Match struct {
 func (m *Masker) Find(text string) []Match {
 	found, _ := m.index().search(text, 0, true)
 	return found
+}
+
+// FindBytes is [Masker.Find] without a copy of data. The search keeps no part of it.
+func (m *Masker) FindBytes(data []byte) []Match {
+	return m.Find(unsafe.String(unsafe.SliceData(data), len(data)))
 }
 
 // Mask returns text with a mask in place of each secret. Masked text passes

@@ -2,7 +2,5 @@
 
 package workspace
 
-import "io"
-
 // openDirect needs a system that can refuse every link in a path.
-func openDirect(string) (io.ReadCloser, bool) { return nil, false }
+func openDirect(string) (File, bool) { return nil, false }

@@ -11,7 +11,7 @@ import (
 
 // openDirect opens a regular file that has no other name and no link in its
 // path. It takes a fraction of the system calls of an os.Root and an os.File.
-func openDirect(path string) (io.ReadCloser, bool) {
+func openDirect(path string) (File, bool) {
 	fd, err := openWithoutLinks(path, readFlags|unix.O_CLOEXEC)
 	if err != nil {
 		return nil, false
@@ -38,6 +38,17 @@ func (f *directFile) Read(p []byte) (int, error) {
 		return 0, cmp.Or(err, io.EOF)
 	}
 	return n, nil
+}
+
+func (f *directFile) ReadAt(p []byte, offset int64) (done int, err error) {
+	for done < len(p) {
+		n, err := unix.Pread(f.fd, p[done:], offset+int64(done))
+		if n <= 0 {
+			return done, cmp.Or(err, io.EOF)
+		}
+		done += n
+	}
+	return done, nil
 }
 
 func (f *directFile) Close() error { return unix.Close(f.fd) }

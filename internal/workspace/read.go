@@ -28,12 +28,18 @@ func (w *Workspace) Open(path string) (*os.File, fs.FileInfo, error) {
 
 // An Opener opens the files that a walk of its workspace met, by the rules of
 // [Workspace.Open] and at less cost. It is safe for concurrent use.
-type Opener func(Entry) (io.ReadCloser, error)
+type Opener func(Entry) (File, error)
+
+// A File is a regular file that is open for reading.
+type File interface {
+	io.ReadCloser
+	io.ReaderAt
+}
 
 // Opener returns an opener for the files of one walk.
 func (w *Workspace) Opener() Opener {
 	secrets := sync.OnceValue(w.secretFiles)
-	return func(e Entry) (io.ReadCloser, error) {
+	return func(e Entry) (File, error) {
 		if f, ok := openDirect(w.Abs(e.Path)); ok {
 			return f, nil
 		}

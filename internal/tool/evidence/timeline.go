@@ -6,16 +6,27 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
+	"belay/internal/parallel"
 	"belay/internal/secret"
 	"belay/internal/tool"
+	"belay/internal/workspace"
 )
 
 type timelineArgs struct {
 	Path  string `json:"path,omitempty"`
 	Since string `json:"since,omitempty" jsonschema:"an age such as 90m or 48h, or a UTC date such as 2024-05-01"`
 	Limit int    `json:"limit,omitempty" jsonschema:"default 50, at most 1000"`
+}
+
+// A change is the last one made to a file.
+type change struct {
+	path     string
+	modified time.Time
+	mode     fs.FileMode
+	size     int64
 }
 
 func (o Options) timeline(_ context.Context, args timelineArgs) (tool.Action, error) {
@@ -28,22 +39,19 @@ func (o Options) timeline(_ context.Context, args timelineArgs) (tool.Action, er
 		if err != nil {
 			return "", err
 		}
-		type change struct {
-			fs.FileInfo
-			path string
-		}
-		var changes []change
-		for _, file := range files {
-			if info, err := file.Info(); err == nil && !secret.IsFile(file.Path) && !info.ModTime().Before(since) {
-				changes = append(changes, change{info, file.Path})
+		changes := parallel.Map(files, func(file workspace.Entry) change {
+			if info, err := file.Info(); err == nil && !secret.IsFile(file.Path) {
+				return change{file.Path, info.ModTime(), info.Mode(), info.Size()}
 			}
+			return change{}
+		})
+		changes = slices.DeleteFunc(changes, func(c change) bool { return c.path == "" || c.modified.Before(since) })
+		slices.SortFunc(changes, func(a, b change) int { return cmp.Or(b.modified.Compare(a.modified), strings.Compare(a.path, b.path)) })
+		limit, lines := bounded(args.Limit, 50, 1000), make([]string, len(changes))
+		for i, c := range changes[:min(limit, len(changes))] {
+			lines[i] = fmt.Sprintf("%s %s %d %s", c.modified.UTC().Format(time.RFC3339), c.mode, c.size, c.path)
 		}
-		slices.SortStableFunc(changes, func(a, b change) int { return b.ModTime().Compare(a.ModTime()) })
-		lines := make([]string, len(changes))
-		for i, c := range changes {
-			lines[i] = fmt.Sprintf("%s %s %d %s", c.ModTime().UTC().Format(time.RFC3339), c.Mode(), c.Size(), c.path)
-		}
-		return cmp.Or(firstLines(lines, bounded(args.Limit, 50, 1000)), "No files found."), nil
+		return cmp.Or(firstLines(lines, limit), "No files found."), nil
 	})
 }
 

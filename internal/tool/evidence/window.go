@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"belay/internal/secret"
+	"belay/internal/workspace"
 )
 
 const (
@@ -30,10 +30,11 @@ type window struct {
 
 // A source is an open file that is read in windows.
 type source struct {
-	*os.File
+	workspace.File
 	size   int64
 	masker *secret.Masker
-	buffer []byte
+	// buffer holds a window, and narrow the same without its zero bytes.
+	buffer, narrow []byte
 }
 
 // open opens a file that reaches as far as offset.
@@ -75,11 +76,11 @@ func (s *source) window(offset int64, length int) (window, error) {
 // find returns the secrets in data, in order. It looks a second time without the
 // zero bytes, where UTF-16 spells what the masker would hide from read_file.
 func (s *source) find(data []byte) []secret.Match {
-	found := s.masker.Find(string(data))
+	found := s.masker.FindBytes(data)
 	if bytes.IndexByte(data, 0) < 0 {
 		return found
 	}
-	narrow := slices.DeleteFunc(slices.Clone(data), func(b byte) bool { return b == 0 })
+	s.narrow = withoutZeros(append(s.narrow[:0], data...))
 	at, passed := -1, -1
 	place := func(index int) int {
 		for passed < index {
@@ -89,7 +90,7 @@ func (s *source) find(data []byte) []secret.Match {
 		}
 		return at
 	}
-	for _, match := range s.masker.Find(string(narrow)) {
+	for _, match := range s.masker.FindBytes(s.narrow) {
 		length := match.End - match.Start
 		match.Start, match.End = place(match.Start), place(match.End-1)+1
 		if match.End-match.Start > length {
@@ -98,6 +99,16 @@ func (s *source) find(data []byte) []secret.Match {
 	}
 	slices.SortStableFunc(found, func(a, b secret.Match) int { return a.Start - b.Start })
 	return found
+}
+
+// withoutZeros works in place. It takes no branch, which binary data would make unpredictable.
+func withoutZeros(data []byte) []byte {
+	kept := 0
+	for _, b := range data {
+		data[kept] = b
+		kept += (int(b) + 255) >> 8
+	}
+	return data[:kept]
 }
 
 // each visits the windows from offset on, while visit returns true.
