@@ -132,7 +132,7 @@ func (p *plan) action() (tool.Action, error) {
 			}
 			known := p.known()
 			p.seen.wrote(known)
-			return tool.Result{Text: p.report(), Diff: diff(), Wrote: known}, nil
+			return tool.Result{Text: p.report(), Diff: recorded(diff()), Wrote: known}, nil
 		},
 	}, nil
 }
@@ -149,6 +149,16 @@ func (p *plan) diff() string {
 		all.WriteString(workspace.Diff(c.path, readable(c.before), readable(c.after)))
 	}
 	return all.String()
+}
+
+// recorded cuts a diff that would burden the log, and every later reading of it.
+func recorded(diff string) string {
+	const most = 1 << 20
+	if len(diff) <= most {
+		return diff
+	}
+	kept := strings.LastIndexByte(diff[:most], '\n') + 1 // half a line could hold half a secret
+	return fmt.Sprintf("%s[%d more bytes of this diff are left out]\n", diff[:kept], len(diff)-kept)
 }
 
 func (p *plan) report() string {

@@ -2,9 +2,12 @@ package files
 
 import (
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -43,6 +46,32 @@ func TestLargeResultsAreCutTheSameWayEachTime(t *testing.T) {
 	}
 	b.says("search_files", args{"pattern": "needle"}, "éneedleé")
 	b.gives("list_files", args{}, "src/0/ (200 files)\nsrc/1/ (200 files)\ntop\n[401 files in all. To see more, narrow path or glob.]")
+}
+
+func TestASearchThatEndsEarlyGivesTheStartOfAWholeOne(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	files := map[string]string{}
+	for i := range 150 {
+		var name string
+		for range random.IntN(4) {
+			name += []string{"a/", "a-b/", "a0/", "b/"}[random.IntN(4)] // these sort on both sides of a slash
+		}
+		files[fmt.Sprint(name, []string{"a.", "a1"}[i%2], i)] = strings.Repeat("hit\n", random.IntN(4))
+	}
+	var all []string
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		for line := range len(files[name]) / len("hit\n") {
+			all = append(all, fmt.Sprintf("%s:%d:hit", name, line+1))
+		}
+	}
+	box := toolbox{ws: newBench(t, files).ws}
+	pattern, _, _ := compile("hit")
+	for room := 0; room < 5000; room += 1 + random.IntN(200) {
+		got, err := box.search(t.Context(), pattern, ".", glob{}, room)
+		if shown := min(fitting(all, room)+1, len(all)); err != nil || len(got) < shown || !slices.Equal(got[:shown], all[:shown]) {
+			t.Fatalf("within %d bytes: %v: got %q, want %q", room, err, got, all[:shown])
+		}
+	}
 }
 
 // BenchmarkSearch searches Go's own source, and so does ripgrep if it is installed.

@@ -171,3 +171,19 @@ func BenchmarkLargePatch(b *testing.B) {
 		}
 	}
 }
+
+func TestAHugeDiffIsCutAtALine(t *testing.T) {
+	diff := newBench(t, nil).call("write_file", args{"path": "f", "content": strings.Repeat("a whole line\n", 90_000)}).Diff
+	if len(diff) > 1<<20+100 || !strings.Contains(diff, "+a whole line\n[") || !strings.HasSuffix(diff, "are left out]\n") {
+		t.Errorf("the diff has %d bytes, and ends in %q", len(diff), diff[len(diff)-80:])
+	}
+}
+
+// BenchmarkLargeEdit changes one line in 10 MB.
+func BenchmarkLargeEdit(b *testing.B) {
+	half := strings.Repeat("a line like all the others\n", 200_000)
+	files := newBench(b, map[string]string{"f": half + "old\n" + half})
+	for from, to := "old", "new"; b.Loop(); from, to = to, from {
+		files.says("replace_in_file", args{"path": "f", "old_string": from, "new_string": to}, "Edited")
+	}
+}

@@ -67,18 +67,35 @@ func isDamagedUTF8(data []byte) bool {
 }
 
 // Decode returns the text that [Apply] would edit, with its own line ends, as valid UTF-8.
-func Decode(data []byte) string { return strings.ToValidUTF8(decode(data, encodingOf(data)), unknown) }
+func Decode(data []byte) string {
+	text := decode(data, encodingOf(data))
+	if !utf8.ValidString(text) {
+		return strings.ToValidUTF8(text, unknown)
+	}
+	return text
+}
 
 func decode(data []byte, enc encoding.Encoding) string {
+	if enc == unicode.UTF8 { // as nearly every file is
+		return string(data)
+	}
 	text, _ := enc.NewDecoder().Bytes(data) // the decoders replace what they cannot read
 	return string(text)
+}
+
+func encode(text string, enc encoding.Encoding) ([]byte, error) {
+	if enc == unicode.UTF8 && utf8.ValidString(text) {
+		return []byte(text), nil
+	}
+	encoded, err := enc.NewEncoder().String(text)
+	return []byte(encoded), err
 }
 
 // Apply returns data with its text changed, in the encoding that it had.
 func Apply(data []byte, change func(text string) (string, error)) ([]byte, error) {
 	enc := encodingOf(data)
 	text := decode(data, enc)
-	if same, err := enc.NewEncoder().String(text); err != nil || same != string(data) || IsBinary(data) {
+	if same, err := encode(text, enc); err != nil || !bytes.Equal(same, data) || IsBinary(data) {
 		return nil, errors.New("it is not a text file")
 	}
 	text, err := change(text)
@@ -88,9 +105,9 @@ func Apply(data []byte, change func(text string) (string, error)) ([]byte, error
 	if enc == encoding.Nop && strings.Count(text, unknown) > bytes.Count(data, []byte(unknown)) {
 		return nil, errors.New(unknown + " stands for bytes that are not UTF-8; change only the text beside it")
 	}
-	encoded, err := enc.NewEncoder().String(text)
+	encoded, err := encode(text, enc)
 	if err != nil {
 		return nil, fmt.Errorf("its encoding, %v, lacks a character of the new text; use an escape or a plainer character", enc)
 	}
-	return []byte(encoded), nil
+	return encoded, nil
 }

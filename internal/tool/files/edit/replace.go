@@ -26,6 +26,7 @@ func Replace(text, quote, replacement string, all bool) (string, []Match, error)
 		return "", nil, fmt.Errorf("the text occurs %d times or more; use a command such as sed", maxMatches)
 	}
 	var out strings.Builder
+	out.Grow(len(text) + len(replacement))
 	var replaced []Match
 	done := 0
 	for _, m := range matches {
@@ -36,10 +37,12 @@ func Replace(text, quote, replacement string, all bool) (string, []Match, error)
 		if err != nil {
 			return "", nil, err
 		}
-		out.WriteString(text[done:m.Start] + rewritten)
+		out.WriteString(text[done:m.Start])
+		out.WriteString(rewritten)
 		done, replaced = m.End, append(replaced, m)
 	}
-	return out.String() + text[done:], replaced, nil
+	out.WriteString(text[done:])
+	return out.String(), replaced, nil
 }
 
 // Overwrite returns content with the line ends of the text that it replaces.
