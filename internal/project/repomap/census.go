@@ -9,20 +9,25 @@ type census struct {
 	// slots has a power of two in length, and is at most three quarters full.
 	slots []tally
 	used  int
-	files int32
 }
 
-// A tally counts files, and is free while it has none. last keeps one file from counting twice.
-type tally struct {
-	name        key
-	files, last int32
-}
+// A tally packs the top bits of a name's hash, a mark for the file at hand, and
+// a count of files. It is zero while it is free.
+type tally uint64
+
+const (
+	countBits       = 20
+	marked    tally = 1 << countBits
+	nameBits        = ^(2*marked - 1)
+)
+
+func (t tally) files() int32 { return int32(t % marked) }
 
 func newCensus() *census { return &census{slots: make([]tally, 1<<10)} }
 
-func (c *census) of(name key) *tally {
-	for i := uint64(name); ; i++ {
-		if t := &c.slots[i&uint64(len(c.slots)-1)]; t.name == name || t.files == 0 {
+func (c *census) of(name tally) *tally {
+	for i := name >> (countBits + 1); ; i++ {
+		if t := &c.slots[i&tally(len(c.slots)-1)]; (*t^name)&nameBits == 0 || *t == 0 {
 			return t
 		}
 	}
@@ -35,15 +40,17 @@ func (c *census) add(names []key) {
 	for 4*(c.used+len(names)) > 3*len(c.slots) {
 		c.grow()
 	}
-	c.files++
 	for _, name := range names {
-		t := c.of(name)
-		if t.files == 0 {
-			c.used++
+		t := c.of(tally(name))
+		if *t == 0 {
+			*t, c.used = tally(name)&nameBits, c.used+1
 		}
-		if t.last != c.files {
-			*t = tally{name, t.files + 1, c.files}
+		if *t&marked == 0 && t.files() < 1<<countBits-1 {
+			*t += marked + 1
 		}
+	}
+	for _, name := range names {
+		*c.of(tally(name)) &^= marked
 	}
 }
 
@@ -51,11 +58,11 @@ func (c *census) grow() {
 	old := c.slots
 	c.slots = make([]tally, 2*len(old))
 	for _, t := range old {
-		if t.files > 0 {
-			*c.of(t.name) = t
+		if t != 0 {
+			*c.of(t) = t
 		}
 	}
 }
 
 // others returns how many files hold a name, besides the one that defines it.
-func (c *census) others(name key) int32 { return max(c.of(name).files-1, 0) }
+func (c *census) others(name key) int32 { return max(c.of(tally(name)).files()-1, 0) }

@@ -70,12 +70,14 @@ func Build(ctx context.Context, ws *workspace.Workspace, files []workspace.Entry
 		}
 	}
 	names := scanAll(ctx, ws.Opener(), m.sources, project.IsTest(dir+"/*"), focus)
-	namesakes := map[key]int32{}
+	namesakes, total := map[key]int32{}, 0
 	for _, file := range m.sources {
 		for _, d := range file.definitions {
 			namesakes[d.key]++
 		}
+		total += len(file.definitions)
 	}
+	m.ranks = make([]rank, 0, total)
 	for i, file := range m.sources {
 		if !project.Within(file.Path, dir) {
 			continue

@@ -5,7 +5,6 @@ package history
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -45,7 +44,13 @@ func (t tools) read(_ context.Context, call tool.Call, args readArgs) (tool.Resu
 	}
 	if args.Contains != "" {
 		query := session.NewQuery(args.Contains)
-		result.Text = strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(result.Text)), func(line string) bool { return !query.Matches(line) }), "")
+		var kept strings.Builder
+		for line := range strings.Lines(result.Text) {
+			if query.Matches(line) {
+				kept.WriteString(line)
+			}
+		}
+		result.Text = kept.String()
 	}
 	size := len(result.Text)
 	if args.Offset < 0 || args.Offset > size {

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"context"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -41,8 +42,12 @@ func list(items []string) string { return strings.Join(printable.First(items, 30
 
 // matching returns the files that fit a glob of lower-case names, in any letter case.
 func matching(p *project.Project, glob string) (files []string) {
+	deepest := strings.Count(glob, "/")
+	if strings.Contains(glob, "**") {
+		deepest = math.MaxInt
+	}
 	for _, file := range p.Files {
-		if doublestar.MatchUnvalidated(glob, strings.ToLower(file.Path)) && !project.IsTest(file.Path) {
+		if strings.Count(file.Path, "/") <= deepest && doublestar.MatchUnvalidated(glob, strings.ToLower(file.Path)) && !project.IsTest(file.Path) {
 			files = append(files, file.Path)
 		}
 	}
