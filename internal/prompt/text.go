@@ -27,5 +27,6 @@ func Mode(name string) event.Context {
 	return event.Context{Source: "mode", Text: text("mode-" + name), Pinned: true}
 }
 
-// tagged marks a text as belay's own and not the user's.
-func tagged(source, body string) string { return "<belay " + source + ">\n" + body + "\n</belay>" }
+// tagged marks a text as belay's own and not the user's. The tag is not the agent's
+// name, which small models take for their own voice and wrap their calls in.
+func tagged(source, body string) string { return "<harness " + source + ">\n" + body + "\n</harness>" }

@@ -17,14 +17,15 @@ import (
 const unnamed = "unreadable_call"
 
 // untaggedOpenings are how a reply begins when it may be nothing but JSON calls.
-func untaggedOpenings() []string { return []string{"{", "[", fence, "<|python_tag|>"} }
+func untaggedOpenings() []string { return []string{"{", "[", fence, "<"} }
 
-// parseUntagged reads a reply that is wholly JSON calls of known tools: bare,
-// fenced, in an array, or after Mistral's or Llama's marker. Else it returns nil.
+// parseUntagged reads a reply that is wholly JSON calls of known tools: bare, fenced,
+// in an array, in tags of the model's invention, or after Mistral's or Llama's marker.
+// Else it returns nil.
 func parseUntagged(text string, tools []event.ToolSpec) (calls []event.Call) {
 	text = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(text), "[TOOL_CALLS]"), "<|python_tag|>")
 	for text != "" {
-		if next := strings.TrimLeft(skipFence(text), "[],;"); next != text {
+		if next := strings.TrimLeft(skipTag(skipFence(text)), "[],;"); next != text {
 			text = next
 			continue
 		}
@@ -41,6 +42,15 @@ func parseUntagged(text string, tools []event.ToolSpec) (calls []event.Call) {
 		}
 	}
 	return calls
+}
+
+// skipTag drops a leading tag such as <tools> or </function_call>, unless it opens a made-up result.
+func skipTag(text string) string {
+	inside, opened := strings.CutPrefix(text, "<")
+	if rest, closed := strings.CutPrefix(strings.TrimLeft(inside, "/_"+lowercase), ">"); opened && closed && !strings.HasPrefix(text, openResult) {
+		return rest
+	}
+	return text
 }
 
 // parseAmidProse finds the first JSON call of a known tool that has lines of its

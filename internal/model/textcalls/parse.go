@@ -13,6 +13,7 @@ const (
 	openResult = "<tool_result"
 	fence      = "```"
 	space      = " \t\r\n"
+	lowercase  = "abcdefghijklmnopqrstuvwxyz"
 	// maxCalls ends the reading of a reply that runs away, far above what a step may run.
 	maxCalls = 256
 )
@@ -89,7 +90,7 @@ func parseTagged(text string, tools []event.ToolSpec) (call event.Call, rest str
 func skipFence(text string) string {
 	text = strings.TrimLeft(text, space)
 	if rest, ok := strings.CutPrefix(text, fence); ok {
-		return strings.TrimLeft(strings.TrimLeft(rest, "abcdefghijklmnopqrstuvwxyz_JSON"), space)
+		return strings.TrimLeft(strings.TrimLeft(rest, lowercase+"_JSON"), space)
 	}
 	return text
 }

@@ -87,6 +87,8 @@ var shapes = []struct{ text, prose, calls string }{
 	{"```xml\n" + tagged + "\n```", "", once},
 	{" " + bare + "\n" + bare, "", once + once},
 	{"```json\n" + bare + "\n```", "", once},
+	{"<tools>\n" + bare + "\n</tools>\n<function_call>" + bare + "</function_call>", "", once + once},
+	{tagged + "<tool_result>" + bare + "</tool_result>", "", once},
 	{"[TOOL_CALLS][" + bare + ", " + bare + "]", "", once + once},
 	{`<|python_tag|>{"name":"write","parameters":{"n":1}}`, "", once},
 	{`{"tool_calls":[{"function":{"name":"write","arguments":"{\"n\":1}"}}]}`, "", once},
@@ -105,7 +107,7 @@ var shapes = []struct{ text, prose, calls string }{
 }
 
 var answers = []string{
-	"Use a <tool_call> tag if a < b.\n", "Ends with <tool_", "```go\nfunc f() {}\n```", "[1] A note.", "",
+	"Use a <tool_call> tag if a < b.\n", "Ends with <tool_", "```go\nfunc f() {}\n```", "[1] A note.", "", "<b>Bold</b>", "<b></b>",
 	`{"name":"Ada","arguments":{}}`, `{"name":"write"}`, bare + " is how to call it.", "Like this: " + bare,
 	"It is:\n```json\n{\"name\":\"Ada\",\"arguments\":{}}\n```\n", "Say\n`" + bare + "`",
 	`{"name":"write","description":"Writes.","parameters":{}}`,
