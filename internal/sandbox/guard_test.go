@@ -40,6 +40,24 @@ func TestCommitInALinkedWorktree(t *testing.T) {
 	})
 }
 
+func TestWorktreesAreSurveyedOnceEach(t *testing.T) {
+	r := newRig(t, Landlock)
+	r.commit()
+	r.user("for n in 1 2 3; do git worktree add -q trees/$n; done")
+	if found := findRepositories([]string{r.root}); len(found) != 2*4 {
+		t.Errorf("four work trees and their git folders were found as %v", found)
+	}
+}
+
+func BenchmarkSurveyOf100Worktrees(b *testing.B) {
+	r := newRig(b, Landlock)
+	r.commit()
+	r.user("for n in $(seq 100); do git worktree add -q trees/$n; done")
+	for b.Loop() {
+		newGuard(Options{Roots: []string{r.root}}).survey()
+	}
+}
+
 func TestAGitFileCannotClaimAnotherRepository(t *testing.T) {
 	eachBackend(t, func(r *rig) {
 		r.user("git init -q ../other; echo 'gitdir: ../other/.git' > .git")

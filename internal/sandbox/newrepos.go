@@ -42,7 +42,7 @@ func (g *guard) search() []repository {
 func (g *guard) newAtRoots() (found []repository) {
 	for _, root := range g.options.Roots {
 		if pointer := filepath.Join(root, ".git"); g.protected[filepath.Join(pointer, "config")] == "" && stampOf(pointer).exists() {
-			found = append(found, repositoriesAt(root)...)
+			found = append(found, repositoriesAt([]string{root})...)
 		}
 	}
 	return found

@@ -79,28 +79,37 @@ func outsideGitDirs(root string) []string {
 }
 
 // findRepositories searches roots breadth first, so that its limit drops the deepest folders.
-func findRepositories(roots []string) (found []repository) {
+func findRepositories(roots []string) []repository {
 	const mostFolders = 20_000
+	var trees []string
 	queue := slices.Clone(roots)
 	for i := 0; i < min(len(queue), mostFolders); i++ {
 		entries, _ := os.ReadDir(queue[i])
 		for _, entry := range entries {
 			if name := entry.Name(); strings.EqualFold(name, ".git") {
-				found = append(found, repositoriesAt(queue[i])...)
+				trees = append(trees, queue[i])
 			} else if entry.IsDir() && name != "node_modules" && name != "site-packages" {
 				queue = append(queue, filepath.Join(queue[i], name))
 			}
 		}
 	}
-	return found
+	return repositoriesAt(trees)
 }
 
-func repositoriesAt(tree string) []repository {
-	repo, err := git.Discover(tree)
-	if err != nil || repo.Root != tree {
-		return nil
+// repositoriesAt lists each git folder once, though hundreds of the work trees may share it.
+func repositoriesAt(trees []string) (found []repository) {
+	listed := map[string]bool{}
+	for _, tree := range trees {
+		repo, err := git.Discover(tree)
+		if err != nil || repo.Root != tree {
+			continue
+		}
+		if common := disk.Canonical(repo.CommonDir); !listed[common] {
+			listed[common], found = true, append(found, gitDirsIn(common)...)
+		}
+		found = append(found, repository{disk.Canonical(repo.GitDir), tree})
 	}
-	return append(gitDirsIn(disk.Canonical(repo.CommonDir)), repository{disk.Canonical(repo.GitDir), tree})
+	return found
 }
 
 // gitDirsIn returns a git folder with those of its worktrees and submodules.
