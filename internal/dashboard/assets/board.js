@@ -53,7 +53,7 @@ export class Board {
   }
 
   #enter(phase, { steps = [], skipped, round, reached }) {
-    Object.assign(phase, { skipped, round, steps: steps.map(step => ({ ...step, phase, card: h('details.step') })) });
+    Object.assign(phase, { skipped, round, done: 0, steps: steps.map(step => ({ ...step, phase, card: h('details.step') })) });
     const absent = skipped ? 'Skipped' : phase.kind === 'repeat' ? 'Repeats the next phases' : reached ? 'Nothing to do' : 'Not planned yet';
     fill(phase.cards, steps.length ? phase.steps.map(step => step.card) : h('p.muted', absent));
     for (const step of phase.steps) {
@@ -89,7 +89,9 @@ export class Board {
 
   #update(step, change) {
     if (!step) return;
+    const wasDone = step.state === 'done';
     this.#draw(Object.assign(step, change));
+    step.phase.done += (step.state === 'done') - wasDone;
     this.#tally(step.phase);
   }
 
@@ -103,8 +105,7 @@ export class Board {
       result !== undefined && code(typeof result === 'string' ? result : JSON.stringify(result, null, 2)));
   }
 
-  #tally({ steps, round, tally, bar }) {
-    const done = steps.filter(step => step.state === 'done').length;
+  #tally({ steps, done, round, tally, bar }) {
     fill(tally, [round && `round ${round}`, steps.length && `${done} of ${steps.length}`].filter(Boolean).join(' · '));
     Object.assign(bar, { max: steps.length || 1, value: done });
   }

@@ -9,10 +9,15 @@ import { Transcript } from './transcript.js';
 // The events after which a run's record has changed.
 const recorded = new Set(['status', 'done', 'error', 'question', 'answer', 'reply', 'spent']);
 const maxShownPatch = 2 << 20;
+// Of a long run, these are drawn only if they are among its last events.
+const ofSteps = new Set(['request_started', 'text_delta', 'reasoning_delta', 'reply', 'tool_started', 'tool_output', 'tool_result', 'child_progress', 'todos']);
+const usualShown = 2000;
 
-export async function run({ id, signal }) {
+export async function run({ id, query, signal }) {
   let record = await get(`/runs/${id}`, signal), due;
-  const known = record.lastEvent, board = new Board(), transcript = new Transcript(record, board.element);
+  const known = record.lastEvent, shown = Number(query.get('last')) || usualShown;
+  const earlier = h('p.note', { hidden: true }, h('a', { href: `#/runs/${id}?last=${4 * shown}` }, 'Show earlier steps'));
+  const board = new Board(), transcript = new Transcript(record, [board.element, earlier]);
   const head = h('.pinned'), summary = h('dl.summary.card'), changes = h('section.changes');
 
   function show() {
@@ -27,7 +32,8 @@ export async function run({ id, signal }) {
   }
   show();
   follow(id, (name, data, number) => {
-    transcript.apply(name, data, number > known);
+    if (number <= known - shown && ofSteps.has(name)) earlier.hidden = false;
+    else transcript.apply(name, data, number > known);
     board.apply(name, data);
     if (number === known && !ended(record.status)) scrollToEnd();
     if (number > known && recorded.has(name)) due ??= setTimeout(() => { due = null; refresh().catch(() => {}); }, 200);

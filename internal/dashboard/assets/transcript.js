@@ -123,12 +123,16 @@ export class Transcript {
     const state = h('span', mark('running')), took = h('span.took'), body = h('.body');
     const details = this.#add(h('details.call',
       h('summary', state, h('strong', Object.hasOwn(verbs, tool) ? verbs[tool] : tool), h('code', plain(subject)), took, icon('next')), body));
-    let printed;
+    let printed, scrolling;
     return {
       print(text) {
         if (!printed) [printed, details.open] = [body.appendChild(code('')), true];
         printed.append(plain(text));
-        printed.scrollTop = printed.scrollHeight;
+        // Measuring lays the whole page out, which a replay must not do for each call.
+        scrolling ??= requestAnimationFrame(() => {
+          scrolling = null;
+          if (printed.isConnected) printed.scrollTop = printed.scrollHeight;
+        });
       },
       interrupt: () => fill(state, mark('cancelled', 'interrupted')),
       finish(result) {
