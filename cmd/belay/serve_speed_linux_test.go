@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,14 +110,11 @@ func followCrowd(b *testing.B, kind string, runs int) {
 	if len(all) != followers*words {
 		b.Fatalf("%d of %d words arrived", len(all), followers*words)
 	}
-	var peak int
+	var peak float64
 	for _, d := range daemons {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", d.Process.Pid))
-		_, rest, _ := strings.Cut(string(status), "VmHWM:")
-		kilobytes, _ := strconv.Atoi(strings.Fields(rest)[0])
-		peak += kilobytes
+		peak += peakMB(d.Process.Pid)
 	}
 	reportTimes(b, all)
 	b.ReportMetric(all[len(all)*99/100].Seconds()*1000, "p99-ms")
-	b.ReportMetric(float64(peak)/1024, "peak-MB")
+	b.ReportMetric(peak, "peak-MB")
 }

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -195,24 +193,4 @@ func TestSlashCommandsOfChildren(t *testing.T) {
 	s.say("/agent 2 abort", "explorer-2: it was aborted")
 	s.say("/agent 1", "user: Write it", "assistant: → write_file")
 	s.say("Delegate", "explorer-3 · step 1")
-}
-
-// BenchmarkFanOut reports the time, the CPU time and the peak memory of belay, against an instant model.
-func BenchmarkFanOut(b *testing.B) {
-	for _, items := range []int{1000, 10_000} {
-		b.Run(fmt.Sprint(items), func(b *testing.B) {
-			x := newBench(b, "when Do item\nsay done")
-			x.workflow(fanout("work", items, `"step": {"prompt": "Do item {item}"}`))
-			for b.Loop() {
-				cmd := x.belay("workflow", "run", "w.json", "--concurrency", "64")
-				must(b, cmd.Run())
-				peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
-				if runtime.GOOS == "darwin" { // which counts bytes
-					peak /= 1024
-				}
-				b.ReportMetric(peak, "peak-MB")
-				b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
-			}
-		})
-	}
 }
