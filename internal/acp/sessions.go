@@ -71,7 +71,7 @@ func (s *server) DeleteSession(_ context.Context, request sdk.DeleteSessionReque
 	defer p.Close()
 	found, err := find(p.AllSessions(), request.SessionId)
 	if err == nil {
-		err = found.Store.Delete(found.ID)
+		_, err = p.DeleteSession(found.ID)
 	} else if errors.Is(err, session.ErrNotFound) {
 		err = nil
 	}
@@ -83,7 +83,7 @@ func (s *server) ListSessions(_ context.Context, request sdk.ListSessionsRequest
 	return page, refusal(err)
 }
 
-// list gives the sessions of dir's workspace, or all. A cursor counts those given before.
+// list gives the sessions of dir's workspace, or all.
 func (s *server) list(dir, cursor string) (page sdk.ListSessionsResponse, _ error) {
 	const pageSize = 100
 	first, err := strconv.Atoi(cursor)
@@ -99,22 +99,16 @@ func (s *server) list(dir, cursor string) (page sdk.ListSessionsResponse, _ erro
 	if dir == "" {
 		stores = p.AllSessions()
 	}
-	recent, err := stores.Recent()
-	if err != nil {
-		return page, err
+	listed, next, err := stores.Page(first, pageSize)
+	for _, found := range listed {
+		page.Sessions = append(page.Sessions, sdk.SessionInfo{
+			SessionId: sdk.SessionId(found.ID), Cwd: cmp.Or(dir, found.Workspace), Title: &found.Title, UpdatedAt: new(found.Updated.Format(time.RFC3339)),
+		})
 	}
-	seen := 0
-	for found := range recent {
-		if seen++; seen > first+pageSize {
-			page.NextCursor = new(strconv.Itoa(first + pageSize))
-			break
-		} else if seen > first {
-			page.Sessions = append(page.Sessions, sdk.SessionInfo{
-				SessionId: sdk.SessionId(found.ID), Cwd: cmp.Or(dir, found.Workspace), Title: &found.Title, UpdatedAt: new(found.Updated.Format(time.RFC3339)),
-			})
-		}
+	if next > 0 {
+		page.NextCursor = new(strconv.Itoa(next))
 	}
-	return page, nil
+	return page, err
 }
 
 // find takes only a whole id, not the short forms that people type.

@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"belay/internal/app"
+	"belay/internal/plainjson"
 	"belay/internal/session"
 )
 
@@ -67,17 +70,11 @@ func (c *cli) sessionsList(use, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short}
 	asJSON, scope := jsonFlag(cmd), scopeFlags(cmd)
 	cmd.RunE = c.inProject(func(_ context.Context, p *app.Project, _ []string) error {
-		recent, err := scope.stores(p).Recent()
+		shown, next, err := scope.stores(p).Page(0, cmp.Or(max(scope.limit, 0), math.MaxInt))
 		if err != nil {
 			return err
-		}
-		var shown []session.Summary
-		for summary := range recent {
-			if scope.limit > 0 && len(shown) == scope.limit {
-				fmt.Fprintln(c.err, "There are older ones; --limit 0 shows all.")
-				break
-			}
-			shown = append(shown, summary)
+		} else if next > 0 {
+			fmt.Fprintln(c.err, "There are older ones; --limit 0 shows all.")
 		}
 		return printList(c, *asJSON, shown, "No sessions here yet; --all covers every project.", func(s session.Summary) []string {
 			row := []string{s.ID, s.Updated.Format("2006-01-02 15:04"), s.Title}
@@ -112,7 +109,8 @@ func (c *cli) sessionsShow() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = c.inSession(func(s *session.Session) error {
 		if *asJSON {
-			return printJSON(c, s.Export().Events)
+			defer fmt.Fprintln(c.rawOut)
+			return plainjson.WriteArray(c.rawOut, "", s.Events())
 		}
 		for e := range s.Events() {
 			if passage, ok := session.PassageOf(e.Body); ok {
@@ -135,7 +133,7 @@ func (c *cli) sessionsExport() *cobra.Command {
 		export.Outcome, export.Notes = *outcome, *notes
 		switch {
 		case *asJSON || *format == "json":
-			return printJSON(c, export)
+			return export.WriteJSON(c.rawOut)
 		case *format == "markdown" || *format == "md":
 			return export.WriteMarkdown(c.out)
 		}

@@ -4,10 +4,14 @@
 package event
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"belay/internal/plainjson"
 )
@@ -44,24 +48,24 @@ type Event struct {
 // UnmarshalJSON reads an event. A kind that this release does not know is
 // kept whole as an [Unknown].
 func (e *Event) UnmarshalJSON(data []byte) error {
+	kind := Kind(gjson.GetBytes(data, "type").Str)
+	if decode, known := decoders[kind]; known {
+		return decode(e, data)
+	}
+	raw, err := decodeWith[json.RawMessage](e, data)
+	e.Body = Unknown{kind, raw}
+	return err
+}
+
+// decodeWith fills e's other fields and returns its body, in one pass over data.
+func decodeWith[B any](e *Event, data []byte) (B, error) {
 	type fields Event
-	raw := struct {
+	whole := struct {
 		*fields
-		Body json.RawMessage `json:"data"`
+		Body B `json:"data"`
 	}{fields: (*fields)(e)}
-	if err := json.Unmarshal(data, &raw); err != nil {
-		return err
-	}
-	decode, known := decoders[e.Kind]
-	if !known {
-		e.Body = Unknown{e.Kind, raw.Body}
-		return nil
-	}
-	var err error
-	if e.Body, err = decode(raw.Body); err != nil {
-		return fmt.Errorf("%s event: %w", e.Kind, err)
-	}
-	return nil
+	err := json.Unmarshal(data, &whole)
+	return whole.Body, err
 }
 
 // Unknown is an event written by a later release.
@@ -75,15 +79,18 @@ func (u Unknown) Kind() Kind { return u.kind }
 // MarshalJSON returns the body as it was read.
 func (u Unknown) MarshalJSON() ([]byte, error) { return u.data, nil }
 
-var decoders = map[Kind]func(json.RawMessage) (Body, error){}
+var decoders = map[Kind]func(*Event, []byte) error{}
 
 // register makes a kind decodable. Each file registers its own kinds.
 func register[B Body]() {
 	var zero B
-	decoders[zero.Kind()] = func(data json.RawMessage) (Body, error) {
-		var body B
-		err := json.Unmarshal(data, &body)
-		return body, err
+	decoders[zero.Kind()] = func(e *Event, data []byte) error {
+		body, err := decodeWith[*B](e, data)
+		if err != nil || body == nil {
+			return fmt.Errorf("%s event: %w", zero.Kind(), cmp.Or(err, errors.New("it has no data")))
+		}
+		e.Body = *body
+		return nil
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"iter"
 )
 
 // Encoder writes each value to w, indented or, with an empty indent, on one line.
@@ -26,3 +27,25 @@ func Text[T any](value T, indent string) []byte {
 
 // Raw is [Text] on one line and with no newline, to be part of other JSON.
 func Raw[T any](value T) json.RawMessage { return bytes.TrimSpace(Text(value, "")) }
+
+// WriteArray writes an indented array while holding one item at a time. Each
+// line after the first begins with margin, and the last has no newline.
+func WriteArray[T any](w io.Writer, margin string, items iter.Seq[T]) error {
+	var text bytes.Buffer
+	encoder := Encoder(&text, "")
+	encoder.SetIndent(margin+"  ", "  ")
+	before, end := "[", "[]"
+	for item := range items {
+		text.Reset()
+		text.WriteString(before + "\n" + margin + "  ")
+		if err := encoder.Encode(item); err != nil {
+			return err
+		}
+		if _, err := w.Write(bytes.TrimSpace(text.Bytes())); err != nil {
+			return err
+		}
+		before, end = ",", "\n"+margin+"]"
+	}
+	_, err := io.WriteString(w, end)
+	return err
+}

@@ -70,14 +70,25 @@ func (a Audit) Read(limit int, slug string, objected bool) (entries []Entry, err
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
+	// Looking for these spares decoding the lines that cannot be wanted.
+	var marks []string
+	if objected {
+		marks = append(marks, `"objections"`)
+	}
+	if slug != "" {
+		marks = append(marks, slug+`"`)
+	}
 	for _, day := range slices.Backward(days) {
 		data, err := os.ReadFile(filepath.Join(a.Dir, day.Name()))
 		if err != nil {
 			return nil, err
 		}
 		for _, line := range slices.Backward(bytes.Split(data, []byte("\n"))) {
+			if slices.ContainsFunc(marks, func(mark string) bool { return !bytes.Contains(line, []byte(mark)) }) {
+				continue
+			}
 			var e Entry
-			if objected && !bytes.Contains(line, []byte(`"objections"`)) || json.Unmarshal(line, &e) != nil || slug != "" && !slices.Contains(e.Checked, slug) {
+			if json.Unmarshal(line, &e) != nil || slug != "" && !slices.Contains(e.Checked, slug) {
 				continue
 			}
 			if slug != "" {

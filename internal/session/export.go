@@ -1,12 +1,15 @@
 package session
 
 import (
+	"bytes"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
 	"belay/internal/event"
+	"belay/internal/plainjson"
 	"belay/internal/workspace"
 )
 
@@ -23,14 +26,16 @@ type Export struct {
 	// Changed lists the files that the session changed.
 	Changed []string `json:"changed"`
 	// Saved lists the context bundles and verification reports among them.
-	Saved  []string      `json:"saved"`
-	Events []event.Event `json:"events"`
+	Saved []string `json:"saved"`
+
+	// events are read from the log as they are written.
+	events iter.Seq[event.Event]
 }
 
-// Export gathers the conversation as it now stands.
+// Export sums up the conversation as it now stands. s must stay open until it is written.
 func (s *Session) Export() Export {
-	x := Export{Format: Format, ID: s.ID, Usage: s.Usage(), Changed: []string{}, Events: slices.Collect(s.Events())}
-	for _, e := range x.Events {
+	x := Export{Format: Format, ID: s.ID, Usage: s.Usage(), Changed: []string{}, events: s.Events()}
+	for e := range s.Events(event.SessionStarted{}.Kind(), event.ToolResult{}.Kind()) {
 		switch b := e.Body.(type) {
 		case event.SessionStarted:
 			x.Workspace, x.ForkOf = b.Workspace, b.ForkOf
@@ -53,11 +58,22 @@ func (s *Session) Usage() event.Usage {
 	return total
 }
 
+// WriteJSON writes the export for programs, with the entries as "events".
+func (x Export) WriteJSON(w io.Writer) error {
+	opening := bytes.TrimSuffix(plainjson.Text(x, "  "), []byte("\n}\n"))
+	if _, err := fmt.Fprintf(w, "%s,\n  \"events\": ", opening); err != nil {
+		return err
+	}
+	if err := plainjson.WriteArray(w, "  ", x.events); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n}\n")
+	return err
+}
+
 // WriteMarkdown writes the export for people. Every text stands in a fence, so
 // markup in it stays text.
 func (x Export) WriteMarkdown(w io.Writer) error {
-	var out strings.Builder
-	fmt.Fprintf(&out, "# Session %s\n\n", x.ID)
 	facts := fmt.Sprintf("Workspace: %s\nUsage: %s", x.Workspace, x.Usage)
 	for _, fact := range [][2]string{
 		{"Fork of", x.ForkOf}, {"Outcome", x.Outcome}, {"Notes", x.Notes},
@@ -67,15 +83,17 @@ func (x Export) WriteMarkdown(w io.Writer) error {
 			facts += "\n" + fact[0] + ": " + fact[1]
 		}
 	}
-	out.WriteString(Fence(facts))
-	for _, e := range x.Events {
+	_, err := fmt.Fprintf(w, "# Session %s\n\n%s", x.ID, Fence(facts))
+	for e := range x.events {
+		if err != nil {
+			break
+		}
 		if passage, ok := PassageOf(e.Body); ok {
-			fmt.Fprintf(&out, "\n## %d. %s\n\n%s", e.Seq, strings.Map(nameRune, passage.Speaker), Fence(passage.Text))
+			_, err = fmt.Fprintf(w, "\n## %d. %s\n\n%s", e.Seq, strings.Map(nameRune, passage.Speaker), Fence(passage.Text))
 		} else if end, ok := e.Body.(event.TurnEnded); ok && end.Outcome != event.Done {
-			fmt.Fprintf(&out, "\n## %d. Turn %s\n\n%s", e.Seq, end.Outcome, Fence(end.Reason))
+			_, err = fmt.Fprintf(w, "\n## %d. Turn %s\n\n%s", e.Seq, end.Outcome, Fence(end.Reason))
 		}
 	}
-	_, err := io.WriteString(w, out.String())
 	return err
 }
 

@@ -69,10 +69,9 @@ func wholeLines(data []byte, atEOF bool) (int, []byte, error) {
 func (l *fileLog) index(line []byte) (event.Header, bool) {
 	l.size += int64(len(line))
 	l.torn = line[len(line)-1] != '\n'
-	// A power cut can leave a run of NULs where entries were.
-	if bytes.IndexByte(line, 0) >= 0 {
+	if rest := afterDamage(line); len(rest) < len(line) {
 		l.damaged++
-		line = line[bytes.LastIndexByte(line, 0)+1:]
+		line = rest
 	}
 	if len(bytes.TrimSpace(line)) == 0 {
 		return event.Header{}, false
@@ -89,6 +88,14 @@ func (l *fileLog) index(line []byte) (event.Header, bool) {
 	l.headers = append(l.headers, header)
 	l.spans = append(l.spans, span{l.size - int64(len(line)), int64(len(line))})
 	return header, true
+}
+
+// afterDamage drops the run of NULs that a power cut can leave where entries were.
+func afterDamage(line []byte) []byte {
+	if bytes.IndexByte(line, 0) < 0 { // which is far quicker than a search from the end
+		return line
+	}
+	return line[bytes.LastIndexByte(line, 0)+1:]
 }
 
 // parseHeader reads the fields that open every line, without the rest of it.

@@ -37,8 +37,7 @@ type Stores []Store
 // Recent yields the sessions in which somebody spoke, the last used first. It
 // reads only the opening of each, and only as far as the caller goes.
 func (stores Stores) Recent() (iter.Seq[Summary], error) {
-	found, err := stores.scan(func(string) bool { return true })
-	slices.SortFunc(found, func(a, b Summary) int { return b.Updated.Compare(a.Updated) })
+	found, err := stores.byRecency()
 	return func(yield func(Summary) bool) {
 		for _, summary := range found {
 			if summary.describe() && !yield(summary) {
@@ -46,6 +45,28 @@ func (stores Stores) Recent() (iter.Seq[Summary], error) {
 			}
 		}
 	}, err
+}
+
+// Page returns up to size of [Stores.Recent] from a place, which is 0 at first.
+// next is the place of the following page, or 0 if there is none.
+func (stores Stores) Page(place, size int) (page []Summary, next int, err error) {
+	found, err := stores.byRecency()
+	for ; place < len(found); place++ {
+		if !found[place].describe() {
+			continue
+		} else if len(page) == size {
+			return page, place, err
+		}
+		page = append(page, found[place])
+	}
+	return page, 0, err
+}
+
+// byRecency lists every log without reading any.
+func (stores Stores) byRecency() ([]Summary, error) {
+	found, err := stores.scan(func(string) bool { return true })
+	slices.SortFunc(found, func(a, b Summary) int { return b.Updated.Compare(a.Updated) })
+	return found, err
 }
 
 func (stores Stores) scan(wanted func(id string) bool) ([]Summary, error) {

@@ -2,12 +2,14 @@ package session
 
 import (
 	"bytes"
+	"encoding/binary"
 	"iter"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"belay/internal/event"
 	"belay/internal/printable"
@@ -19,6 +21,11 @@ type Passage struct {
 	Speaker string
 	Text    string
 	Images  []event.Image
+}
+
+// spokenKinds are those of the entries that have a [Passage].
+func spokenKinds() []event.Kind {
+	return []event.Kind{event.UserMessage{}.Kind(), event.Reply{}.Kind(), event.ToolResult{}.Kind(), event.Compacted{}.Kind()}
 }
 
 // PassageOf returns what an entry adds to the conversation, if anything.
@@ -69,22 +76,46 @@ func (q Query) Matches(text string) bool {
 	return len(q.words) > 0 && !slices.ContainsFunc(q.words, func(word string) bool { return !strings.Contains(lower, word) })
 }
 
-// mayMatch reports whether a log could hold a match, far faster than decoding
-// it would tell: JSON writes letters and digits as they are.
-func (q Query) mayMatch(logPath string) bool {
+// candidates returns the entries of a log that could match, far faster than
+// decoding would tell: JSON writes letters and digits as they are.
+func (q Query) candidates(logPath string) (found []int64) {
 	file, err := os.Open(logPath)
 	if err != nil {
-		return false
+		return nil
 	}
 	defer file.Close()
 	parts := bytes.FieldsFunc([]byte(strings.Join(q.words, " ")), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	var lower []byte
 	for lines := scanLines(file); lines.Scan(); {
-		lower := bytes.ToLower(lines.Bytes())
-		if !slices.ContainsFunc(parts, func(part []byte) bool { return !bytes.Contains(lower, part) }) {
-			return true
+		line := afterDamage(lines.Bytes())
+		if header, _ := parseHeader(line); slices.Contains(spokenKinds(), header.Kind) {
+			lower = appendLower(lower[:0], line)
+			if !slices.ContainsFunc(parts, func(part []byte) bool { return !bytes.Contains(lower, part) }) {
+				found = append(found, header.Seq)
+			}
 		}
 	}
-	return false
+	return found
+}
+
+// appendLower appends what [bytes.ToLower] returns, taking ASCII eight bytes at a time.
+func appendLower(to, text []byte) []byte {
+	const each, high = 0x0101010101010101, 0x8080808080808080
+	for len(text) > 0 {
+		for ; len(text) >= 8; text = text[8:] {
+			word := binary.LittleEndian.Uint64(text)
+			if word&high != 0 {
+				break
+			}
+			// A byte's high bit is set by the first sum from A on, and by the second past Z.
+			capitals := (word + (0x80-'A')*each) &^ (word + (0x7f-'Z')*each) & high
+			to = binary.LittleEndian.AppendUint64(to, word|capitals>>2)
+		}
+		if r, size := utf8.DecodeRune(text); size > 0 {
+			to, text = utf8.AppendRune(to, unicode.ToLower(r)), text[size:]
+		}
+	}
+	return to
 }
 
 func (q Query) excerpt(text string) string {
@@ -98,8 +129,12 @@ func (q Query) excerpt(text string) string {
 // Search yields the entries of the conversation that match, oldest first. What
 // was masked or compacted is among them.
 func (s *Session) Search(q Query) iter.Seq[Hit] {
+	return s.searchAmong(q, func(h event.Header) bool { return slices.Contains(spokenKinds(), h.Kind) })
+}
+
+func (s *Session) searchAmong(q Query, wanted func(event.Header) bool) iter.Seq[Hit] {
 	return func(yield func(Hit) bool) {
-		for e := range s.Events(event.UserMessage{}.Kind(), event.Reply{}.Kind(), event.ToolResult{}.Kind(), event.Compacted{}.Kind()) {
+		for e := range s.entries(wanted) {
 			passage, _ := PassageOf(e.Body)
 			if q.Matches(passage.Text) && !yield(Hit{s.ID, e.Seq, passage.Speaker, q.excerpt(passage.Text)}) {
 				return
@@ -110,17 +145,22 @@ func (s *Session) Search(q Query) iter.Seq[Hit] {
 
 // Search returns up to limit matches, from the last used session first.
 func (stores Stores) Search(q Query, limit int) ([]Hit, error) {
-	recent, err := stores.Recent()
+	logs, err := stores.byRecency()
 	hits := []Hit{}
-	for summary := range recent {
-		if !q.mayMatch(summary.Store.LogPath(summary.ID)) {
+	for _, summary := range logs {
+		candidates := q.candidates(summary.Store.LogPath(summary.ID))
+		if candidates == nil {
 			continue
 		}
 		s, err := summary.Store.View(summary.ID)
 		if err != nil {
 			continue // the listing shows why
 		}
-		for hit := range s.Search(q) {
+		slices.Sort(candidates)
+		for hit := range s.searchAmong(q, func(h event.Header) bool {
+			_, found := slices.BinarySearch(candidates, h.Seq)
+			return found
+		}) {
 			if hits = append(hits, hit); len(hits) == limit {
 				return hits, s.Close()
 			}

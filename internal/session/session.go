@@ -148,9 +148,13 @@ func (s *Session) Read(seq int64) (event.Event, error) {
 
 // Events yields the readable entries of the branch, or only those of the given kinds.
 func (s *Session) Events(kinds ...event.Kind) iter.Seq[event.Event] {
+	return s.entries(func(h event.Header) bool { return len(kinds) == 0 || slices.Contains(kinds, h.Kind) })
+}
+
+func (s *Session) entries(wanted func(event.Header) bool) iter.Seq[event.Event] {
 	return func(yield func(event.Event) bool) {
 		for _, header := range s.Branch() {
-			if len(kinds) > 0 && !slices.Contains(kinds, header.Kind) {
+			if !wanted(header) {
 				continue
 			}
 			if e, err := s.Read(header.Seq); err == nil && !yield(e) {

@@ -122,7 +122,7 @@ func TestLaterKindsSurviveAndLaterFormatsAreRefused(t *testing.T) {
 	s, err := st.View(id)
 	check(t, err)
 	var line bytes.Buffer
-	check(t, errors.Join(event.Write(&line, s.Export().Events[2]), s.Close()))
+	check(t, errors.Join(event.Write(&line, slices.Collect(s.Events())[2]), s.Close()))
 	if !strings.Contains(line.String(), `"data":{"x":1}`) {
 		t.Errorf("the entry became %s", &line)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belay/internal/disk"
+	"belay/internal/git"
 )
 
 // A KeptError says why a worktree was not removed.
@@ -103,14 +104,15 @@ func (r *Repo) check(ctx context.Context, w Worktree, t target, pushed string) e
 		if err := r.checkTree(w.Path); err != nil {
 			return err
 		}
-		status, err := r.git(w.Path).Status(ctx)
+		tree := r.git(w.Path).Briefly(ctx)
+		status, err := tree.Status(ctx)
 		if err != nil {
 			return err
 		}
 		if tips = append(tips, status.Commit); len(status.Changes) > 0 {
 			work = append(work, uncommitted(status))
 		}
-		if unique, err := r.uniqueIgnored(ctx, w); err != nil {
+		if unique, err := r.uniqueIgnored(ctx, tree, w); err != nil {
 			return err
 		} else if unique != nil {
 			work = append(work, "ignored files that the main work tree lacks or has otherwise ("+some(unique)+")")
@@ -138,12 +140,12 @@ func (r *Repo) unmerged(ctx context.Context, w Worktree, t target, tips []string
 }
 
 // uniqueIgnored returns the files that git status does not look at, but for exact copies of the main work tree's.
-func (r *Repo) uniqueIgnored(ctx context.Context, w Worktree) (unique []string, err error) {
-	ignored, err := r.git(w.Path).Run(ctx, "ls-files", "-v", "-z", "--others", "--ignored", "--exclude-standard")
+func (r *Repo) uniqueIgnored(ctx context.Context, g git.Git, w Worktree) (unique []string, err error) {
+	ignored, err := g.Run(ctx, "ls-files", "-v", "-z", "--others", "--ignored", "--exclude-standard")
 	if err != nil {
 		return nil, err
 	}
-	tracked, err := r.git(w.Path).Run(ctx, "ls-files", "-v", "-z")
+	tracked, err := g.Run(ctx, "ls-files", "-v", "-z")
 	if err != nil {
 		return nil, err
 	}
