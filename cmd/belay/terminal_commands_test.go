@@ -195,3 +195,22 @@ func TestSlashRunsAServersPrompt(t *testing.T) {
 	s.press("/mcp__k")
 	s.await("❯ /mcp__kit__greet")
 }
+
+func TestTrustKeepsWhatTheSessionWasDenied(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "say hello\nsay moved")
+	s := b.onScreen(b.belay(), 80, 24)
+	s.answer("Do you trust", "2")
+	s.say("hi", "hello", emptyPrompt)
+	s.say("/permissions readonly", "· readonly ·")
+	s.say("/deny read(private)", "read(private)\n")
+	s.say("/effort high", "Effort: high.")
+	s.say("/trust")
+	s.answer("Do you trust")
+	s.say("again", "moved", emptyPrompt)
+	s.say("/status", "high effort")
+	s.until("the gate as it was", func() bool {
+		_, status, _ := strings.Cut(s.text(), "high effort")
+		return strings.Contains(status, "profile  readonly") && strings.Contains(status, "read(private)")
+	})
+}

@@ -132,6 +132,18 @@ func (a *Agent) Inherit(ctx context.Context, from *Agent) error {
 	return nil
 }
 
+// Succeed has a stand in for an agent of the same session, whose settings have
+// been read again. What the user chose during the session holds over those.
+func (a *Agent) Succeed(from *Agent) {
+	a.Gate.Succeed(from.Gate)
+	if effort := from.Effort(); effort != from.Settings.Effort {
+		a.SetEffort(effort)
+	}
+	if steps := from.MaxSteps(); steps != from.Settings.MaxSteps {
+		a.SetMaxSteps(steps)
+	}
+}
+
 // SaveTranscript writes the conversation as Markdown, by default beside its log.
 func (a *Agent) SaveTranscript(path string) (string, error) {
 	if path == "" {

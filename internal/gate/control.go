@@ -110,6 +110,17 @@ func (g *Gate) SetProfile(profile Profile) error {
 	return nil
 }
 
+// Succeed takes over the mode, the profile and the rules that the user gave an
+// earlier gate of the same session and workspace.
+func (g *Gate) Succeed(earlier *Gate) {
+	earlier.mu.Lock()
+	mode, chosen, session := earlier.mode, earlier.chosen, earlier.session
+	earlier.mu.Unlock()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.mode, g.chosen, g.session = mode, chosen, session
+}
+
 // Allow lets what rules match run unasked for the rest of the session. It takes
 // back a [Gate.Deny] of the same rule, but nothing that the settings deny.
 func (g *Gate) Allow(rules ...string) error { return g.add(Allow, rules) }

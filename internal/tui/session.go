@@ -52,14 +52,12 @@ func (c *Console) attach(ctx context.Context, p *app.Project, name string) error
 // Move goes on with the conversation in a project that was opened again, as after a login.
 func (c *Console) Move(ctx context.Context, p *app.Project) error {
 	previous := c.Agent()
-	if err := c.attach(ctx, p, ""); err != nil || !previous.Session.Spoken() {
-		return err
+	err := c.attach(ctx, p, "")
+	if err == nil && previous.Session.Spoken() {
+		err = c.attach(ctx, p, previous.Session.ID) // only now is it free to be opened again
 	}
-	// Only now is the session free to be opened again.
-	if err := c.attach(ctx, p, previous.Session.ID); err != nil {
-		return err
-	}
-	return c.Agent().Gate.SetMode(previous.Gate.Mode())
+	c.Agent().Succeed(previous)
+	return err
 }
 
 func (c *Console) banner(ctx context.Context, p *app.Project) error {
