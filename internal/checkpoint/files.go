@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"belay/internal/disk"
 )
@@ -39,22 +38,11 @@ func (r roots) split(p string) (top, rest string, ok bool) {
 		return ".", p, filepath.IsLocal(p)
 	}
 	for _, added := range r.tops()[1:] {
-		if below, found := within(added, p); found && len(added) > len(top) {
+		if below, found := disk.Within(added, p); found && len(added) > len(top) {
 			top, rest, ok = added, below, true
 		}
 	}
 	return top, rest, ok
-}
-
-// within returns p relative to dir, if p is dir or lies under it.
-func within(dir, p string) (rest string, ok bool) {
-	switch dir {
-	case p:
-		return ".", true
-	case ".":
-		return p, !filepath.IsAbs(p)
-	}
-	return strings.CutPrefix(p, strings.TrimSuffix(dir, "/")+"/")
 }
 
 // ancestors yields the folders above p, nearest first.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"belay/internal/disk"
 )
 
 // A Request says what to undo or redo. The zero Request undoes the last turn
@@ -127,10 +129,7 @@ func (c *pastChange) batch() int64 { return cmp.Or(c.undone, int64(c.turn.number
 
 func (r Request) admits(c *pastChange) bool {
 	t := c.turn
-	isNamed := func(named string) bool {
-		_, ok := within(named, string(c.Path))
-		return ok && c.Path != headPath
-	}
+	isNamed := func(named string) bool { return disk.Under(string(c.Path), named) && c.Path != headPath }
 	return (c.undone != 0) == r.Redo && (r.Turn == 0 || t.number == r.Turn) && t.number >= r.To &&
 		(r.Session == "" || t.Session == r.Session && t.Seq >= r.Since) &&
 		(len(r.Paths) == 0 || slices.ContainsFunc(r.Paths, isNamed))

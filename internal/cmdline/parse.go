@@ -2,11 +2,12 @@ package cmdline
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"belay/internal/disk"
 )
 
 // Limits far above any command that a person or a model writes.
@@ -80,15 +81,10 @@ func (r *reader) list(stmts []*syntax.Stmt, at *scope) {
 	for _, stmt := range stmts {
 		before := at.dir
 		r.stmt(stmt, at)
-		if at.dir != before && !isFolder(at.dir) {
+		if at.dir != before && !disk.IsFolder(at.dir) {
 			at.dir = "" // the next command runs even if this one's cd failed
 		}
 	}
-}
-
-func isFolder(dir string) bool {
-	info, err := os.Stat(dir)
-	return err == nil && info.IsDir()
 }
 
 func (r *reader) stmt(stmt *syntax.Stmt, at *scope) {

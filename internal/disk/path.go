@@ -3,12 +3,19 @@ package disk
 import (
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Exists reports whether anything is at path, be it a link that leads nowhere.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// IsFolder reports whether path leads to one.
+func IsFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // Within returns path as seen from dir, and whether it is dir or lies below it.
@@ -18,6 +25,13 @@ func Within(dir, path string) (name string, inside bool) {
 		return filepath.ToSlash(relative), true
 	}
 	return filepath.ToSlash(path), false
+}
+
+// Under reports whether path is dir or lies below it. Unlike [Within] it only
+// compares: both are clean and have forward slashes, and "." holds any relative path.
+func Under(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/") || dir == "." && !filepath.IsAbs(path)
 }
 
 // Abs returns path made absolute, taking a relative one to start at base.

@@ -10,6 +10,7 @@ import (
 
 	"belay/internal/cmdline"
 	"belay/internal/config"
+	"belay/internal/disk"
 	"belay/internal/tool"
 )
 
@@ -59,10 +60,10 @@ func (j *judge) locate(written string) target {
 // isScratch reports whether an absolute word names a stream, or a file in a
 // temporary folder or one that the user opened to commands.
 func (j *judge) isScratch(word cmdline.Word, t target) bool {
-	within := func(folder string) bool { return strings.HasPrefix(t.path+"/", filepath.ToSlash(folder)+"/") }
+	within := func(folder string) bool { return disk.Under(t.path, filepath.ToSlash(folder)) }
 	// A workspace or a home in /tmp is not temporary, nor is what lies around it.
 	touches := func(folder string) bool {
-		return folder != "" && (within(folder) || strings.HasPrefix(folder+"/", t.path+"/"))
+		return folder != "" && (within(folder) || disk.Under(folder, t.path))
 	}
 	temporary := isAbsolute(word.Text) && within("/tmp") && !touches(j.Root) && !touches(j.Home)
 	return !t.inside && (temporary || within("/dev/fd") || cmdline.Among(t.path, "/dev/null /dev/stdout /dev/stderr /dev/tty") ||

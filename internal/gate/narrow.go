@@ -2,8 +2,8 @@ package gate
 
 import (
 	"slices"
-	"strings"
 
+	"belay/internal/disk"
 	"belay/internal/tool"
 )
 
@@ -27,7 +27,7 @@ func (g *Gate) ReadOnlyBut(exception Exception) *Gate {
 
 // Holds reports whether a path is one of the exception's, or lies in one.
 func (e Exception) Holds(path string) bool {
-	return slices.ContainsFunc(e.Paths, func(own string) bool { return own == "." || strings.HasPrefix(path+"/", own+"/") })
+	return slices.ContainsFunc(e.Paths, func(own string) bool { return disk.Under(path, own) })
 }
 
 // Excepted returns the paths that commands may write now, although they see the workspace read-only.

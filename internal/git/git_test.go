@@ -109,3 +109,20 @@ func TestInputStatusAndInheritedRepository(t *testing.T) {
 		t.Error("another folder was accepted")
 	}
 }
+
+func TestOriginIsWhatGitSays(t *testing.T) {
+	f := newFixture(t)
+	for config, want := range map[string]string{
+		`[remote "origin"]\n\turl = a # note\n[remote "Origin"]\nurl = b`: "a",
+		`[Remote "origin"] URL="a"b`:                                      "ab",
+		`[remote "origin"]\nurl = a\n[remote.origin]\nurl = b`:            "b",
+		`[remote "origin"]\nurl = a\\\nb`:                                 "ab",
+		`[include]\npath = more`:                                          "included",
+		`[remote "other"]\nurl = a`:                                       "",
+	} {
+		f.sh(`printf '[remote "origin"]\nurl = included\n' >.git/more; printf '` + config + `\n' >.git/config`)
+		if got := f.Origin(t.Context()); got != want {
+			t.Errorf("%s gives %q, want %q", config, got, want)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -57,7 +58,7 @@ func (r Repo) ReadIndex() (Index, error) {
 		return Index{}, errors.ErrUnsupported
 	}
 	x := Index{info.ModTime().UnixNano(), uint32(data[7]), binary.BigEndian.Uint32(data[8:]), sha1.Size, data[indexHeadSize:]}
-	if bytes.Contains(readStart(filepath.Join(r.CommonDir, "config")), []byte("objectformat = sha256")) {
+	if slices.Contains(ConfigValues(string(readStart(filepath.Join(r.CommonDir, "config"))), "extensions.objectformat"), "sha256") {
 		x.idSize = sha256.Size
 	}
 	return x, nil

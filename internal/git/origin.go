@@ -1,10 +1,12 @@
 package git
 
 import (
+	"bytes"
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"belay/internal/disk"
 )
 
 // Origin returns the URL of the remote named origin, or "". For settings as git
@@ -14,21 +16,14 @@ func (g Git) Origin(ctx context.Context) (url string) {
 	if err != nil {
 		return ""
 	}
-	var text []byte
-	if path := filepath.Join(repo.CommonDir, "config"); readLine(path) != "" {
-		text, _ = os.ReadFile(path)
-	}
-	section, plain := "", len(text) > 0
-	for line := range strings.Lines(string(text)) {
-		line = strings.TrimSpace(line)
-		lower := strings.ToLower(line)
-		value, isURL := strings.CutPrefix(line, "url = ")
+	text, err := disk.ReadRegular(filepath.Join(repo.CommonDir, "config"), 1<<20)
+	plain := err == nil && !bytes.ContainsAny(text, "\\\r")
+	for line := range ConfigLines(string(text)) {
 		switch {
-		case strings.HasPrefix(line, "["):
-			section = line
-			plain = plain && !strings.HasPrefix(lower, "[include") && (line == originSection || !strings.Contains(lower, "origin"))
-		case section == originSection && strings.HasPrefix(lower, "url"):
-			url, plain = value, plain && isURL && !strings.ContainsAny(value, "\"\\#; \t")
+		case line.Key == "remote.url" && line.Subsection == "origin":
+			url, plain = line.Value, plain && !strings.Contains(line.Text, `"`)
+		case strings.HasPrefix(line.Key, "include"), line.Key == "remote.origin.url":
+			plain = false
 		}
 	}
 	if !plain {
@@ -36,8 +31,6 @@ func (g Git) Origin(ctx context.Context) (url string) {
 	}
 	return url
 }
-
-const originSection = `[remote "origin"]`
 
 // OriginHead returns the name of origin's default branch without starting a
 // process. It is "" when that is not recorded, and in a reftable repository.

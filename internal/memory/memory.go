@@ -182,9 +182,7 @@ func (m Memory) Checked() (Memory, error) {
 
 // Slug makes a name for a memory out of any text.
 func Slug(text string) string {
-	parts := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
-		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("-_.", r)
-	})
+	parts := printable.Words(text, unicode.IsLetter, unicode.IsDigit, unicode.IsMark, func(r rune) bool { return strings.ContainsRune("-_.", r) })
 	return strings.Trim(printable.Head(strings.Join(parts, "-"), maxName), "-.")
 }
 

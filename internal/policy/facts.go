@@ -168,11 +168,6 @@ func (o *operation) mentioned() []string {
 	})
 }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 func (o *operation) tasks() (ids []string) {
 	held, err := o.Board.Held(o.ctx, o.Actor)
 	o.fail(err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"belay/internal/disk"
 	"belay/internal/policy/expr"
 )
 
@@ -51,7 +52,7 @@ var functions = sync.OnceValue(func() map[string]function {
 		"match":   onLists("texts, patterns…", expr.List, "the texts in which a regular expression is found", match).vetted(vetRegexp),
 		"folders": onLists("paths, patterns…", expr.List, "the folders that fit and that hold any of the paths", folders).vetted(vetGlob),
 		"files": onLists("paths…", expr.List, "the paths that are not folders", func(o *operation, paths, _ expr.Value) expr.Value {
-			return paths.Keep(func(path string) bool { return !isFolder(filepath.Join(o.Root, path)) })
+			return paths.Keep(func(path string) bool { return !disk.IsFolder(filepath.Join(o.Root, path)) })
 		}),
 		"route": onLists("texts, routes…", expr.List, `NAME from the first "NAME = WORD WORD" of which the texts hold a word; * is any`, route),
 		"count": onLists("list…", expr.Number, "how many items there are", func(_ *operation, list, _ expr.Value) expr.Value { return expr.Count(len(list.Items)) }),

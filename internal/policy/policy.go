@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"belay/internal/policy/expr"
+	"belay/internal/printable"
 )
 
 // A Level says what an objection does. Only [Required] blocks.
@@ -118,7 +119,7 @@ func (p *Policy) Means() (means []string) {
 
 // Slug returns the name under which a policy is known: lower case, with _ between words.
 func Slug(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !isWordRune(r) || r == '_' }), "_")
+	return strings.Join(printable.Words(name, func(r rune) bool { return isWordRune(r) && r != '_' }), "_")
 }
 
 func isWordRune(r rune) bool {

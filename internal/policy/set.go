@@ -60,8 +60,8 @@ type Set struct {
 // NewSet returns the set for belay's home and a workspace, and reads no policy yet.
 // A worktree that has no policies, since they are not committed, has the main checkout's.
 func NewSet(home, root string) *Set {
-	if repo, _ := git.Discover(root); repo.Linked() && repo.MainRoot() != "" && !isFolder(filepath.Join(root, ProjectDir)) {
-		if main := filepath.Join(repo.MainRoot(), strings.TrimPrefix(root, repo.Root)); isFolder(filepath.Join(main, ProjectDir)) {
+	if repo, _ := git.Discover(root); repo.Linked() && repo.MainRoot() != "" && !disk.IsFolder(filepath.Join(root, ProjectDir)) {
+		if main := filepath.Join(repo.MainRoot(), strings.TrimPrefix(root, repo.Root)); disk.IsFolder(filepath.Join(main, ProjectDir)) {
 			root = main
 		}
 	}

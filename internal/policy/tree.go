@@ -115,7 +115,7 @@ func (o *operation) ignored() bool {
 	}
 	defer ws.Close()
 	ws.Excludes = workspace.UserExcludes(o.Env)
-	if !ws.Ignored(path, isFolder(o.file)) {
+	if !ws.Ignored(path, disk.IsFolder(o.file)) {
 		return false
 	}
 	forced, err := o.tree().forced()

@@ -2,6 +2,7 @@ package printable
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -58,4 +59,11 @@ func Some(items []string, n int) string {
 		return strings.Join(items, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:n], ", "), len(items)-n)
+}
+
+// Words returns, in small letters, the runs of text whose characters are of any of the kinds.
+func Words(text string, kinds ...func(rune) bool) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return !slices.ContainsFunc(kinds, func(is func(rune) bool) bool { return is(r) })
+	})
 }

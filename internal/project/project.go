@@ -58,11 +58,6 @@ func under(file string, names ...string) bool {
 	return false
 }
 
-// Within reports whether file is dir or lies below it. Both are resolved paths.
-func Within(file, dir string) bool {
-	return dir == "." && !path.IsAbs(file) || file == dir || strings.HasPrefix(file, dir+"/")
-}
-
 // Select returns the packages with this name or in this folder. The empty name
 // stands for those at the root, or else for the only folder that has any.
 func (p *Project) Select(name string) ([]Package, error) {

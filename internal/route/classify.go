@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"belay/internal/config"
+	"belay/internal/memory/words"
 )
 
 // A Complexity says how hard a task is, or how much a mistake in it costs.
@@ -71,8 +71,8 @@ func (r *Router) Classify(task string) Class {
 }
 
 func (r *Router) keywords(class string) []string {
-	if words, set := r.opts.Settings.Routing.Keywords[class]; set {
-		return words
+	if own, set := r.opts.Settings.Routing.Keywords[class]; set {
+		return own
 	}
 	return builtin().Keywords[class]
 }
@@ -90,16 +90,7 @@ func (r *Router) rules() []config.RoutingRule {
 type stemmed string
 
 func stems(text string) stemmed {
-	const shortestStem = 3
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	for i := range words {
-		for _, ending := range []string{"s", "ing", "ed", "e"} {
-			if stem, has := strings.CutSuffix(words[i], ending); has && len(stem) >= shortestStem {
-				words[i] = stem
-			}
-		}
-	}
-	return stemmed(" " + strings.Join(words, " ") + " ")
+	return stemmed(" " + strings.Join(words.Clipped(text), " ") + " ")
 }
 
 // among returns the keywords that the text holds as whole words.

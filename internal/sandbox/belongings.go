@@ -29,7 +29,7 @@ func Belongings(env proc.Env) (paths []string) {
 	entries, _ := os.ReadDir(home) // nor can a command list it
 	for _, entry := range entries {
 		path := disk.Canonical(filepath.Join(home, entry.Name()))
-		if !slices.ContainsFunc(needed, func(dir string) bool { return within(dir, path) }) && (within(path, home) || stampOf(path).mode.IsRegular()) {
+		if !slices.ContainsFunc(needed, func(dir string) bool { return disk.Under(dir, path) }) && (disk.Under(path, home) || stampOf(path).mode.IsRegular()) {
 			paths = append(paths, path)
 		}
 	}

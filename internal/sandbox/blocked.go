@@ -95,7 +95,7 @@ func (p *Process) blockedPath(line string) Block {
 		switch {
 		case found.mode.Type() == fs.ModeSocket && r.Access != socket:
 			return Block{Reason: "The sandbox closes the socket " + path + ".", Grant: config.Sandbox{Sockets: []string{path}}, Remedy: "open " + path}
-		case found.exists() && (r.Access == hidden || r.From != "" && !stampOf(r.From+path[len(r.Path):]).exists() && within(r.Path, "/tmp")):
+		case found.exists() && (r.Access == hidden || r.From != "" && !stampOf(r.From+path[len(r.Path):]).exists() && disk.Under(r.Path, "/tmp")):
 			return Block{Reason: "The sandbox hides " + path + ".", Grant: config.Sandbox{Read: []string{path}}, Remedy: "let commands read " + path}
 		case refused && r.Access != writable:
 			return p.blockedWrite(path, r)
@@ -127,7 +127,7 @@ func (p *Process) blockedWrite(path string, r rule) Block {
 	}
 	// A folder that holds the home, the workspace or a credential is no narrow grant.
 	wide := slices.Concat(p.sandbox.resolve([]string{"~"}), p.sandbox.options.Roots, p.view.paths(hidden))
-	if !slices.ContainsFunc(wide, func(dir string) bool { return within(dir, path) }) {
+	if !slices.ContainsFunc(wide, func(dir string) bool { return disk.Under(dir, path) }) {
 		block.Grant.Write, block.Remedy = []string{path}, "let commands write to "+path
 	}
 	return block

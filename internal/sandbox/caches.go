@@ -69,14 +69,14 @@ func findCaches(options Options) caches {
 
 // inWorkspace reports whether a cache is the project's own business.
 func (cs caches) inWorkspace(c cache) bool {
-	return slices.ContainsFunc(cs.options.Roots, func(root string) bool { return within(c.dir, root) })
+	return slices.ContainsFunc(cs.options.Roots, func(root string) bool { return disk.Under(c.dir, root) })
 }
 
 // overlays returns the folders to lay over: the outermost that exist.
 func (cs caches) overlays() map[string]string {
 	home, dirs := disk.Canonical(cs.options.Environ.Get("HOME")), map[string]string{}
 	for _, c := range cs.all {
-		if stampOf(c.dir).mode.IsDir() && !within(home, c.dir) && !cs.inWorkspace(c) && !cs.isCovered(c, dirs) {
+		if stampOf(c.dir).mode.IsDir() && !disk.Under(home, c.dir) && !cs.inWorkspace(c) && !cs.isCovered(c, dirs) {
 			dirs[c.variable] = c.dir
 		}
 	}
@@ -84,7 +84,7 @@ func (cs caches) overlays() map[string]string {
 }
 
 func (cs caches) isCovered(c cache, overlaid map[string]string) bool {
-	return slices.ContainsFunc(cs.all, func(outer cache) bool { return overlaid[outer.variable] != "" && within(c.dir, outer.dir) })
+	return slices.ContainsFunc(cs.all, func(outer cache) bool { return overlaid[outer.variable] != "" && disk.Under(c.dir, outer.dir) })
 }
 
 func (o Options) cacheDir() string { return filepath.Join(o.Store, "cache") }

@@ -1,11 +1,11 @@
 package sandbox
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
 	"belay/internal/disk"
+	"belay/internal/git"
 )
 
 // largestSetting bounds what is read of a file that a command may have written.
@@ -17,55 +17,6 @@ func readSmall(path string) (string, bool) {
 	return string(data), err == nil
 }
 
-// A configLine is one line of a git config file.
-type configLine struct {
-	text string
-	// key is section.name in lower case, without the subsection. It is empty
-	// for a line that sets nothing.
-	key, value string
-}
-
-func configLines(text string) iter.Seq[configLine] {
-	return func(yield func(configLine) bool) {
-		var section string
-		for line := range strings.Lines(disk.Text([]byte(text))) {
-			parsed, rest := configLine{text: line}, strings.TrimSpace(line)
-			if strings.HasPrefix(rest, "[") {
-				var header string
-				header, rest, _ = strings.Cut(rest[1:], "]")
-				section, _, _ = strings.Cut(header, " ")
-				rest = strings.TrimSpace(rest)
-			}
-			if rest != "" && rest[0] != '#' && rest[0] != ';' {
-				name, value, _ := strings.Cut(rest, "=")
-				parsed.key, parsed.value = strings.ToLower(section+"."+strings.TrimSpace(name)), configValue(value)
-			}
-			if !yield(parsed) {
-				return
-			}
-		}
-	}
-}
-
-func configValue(text string) string {
-	text = strings.TrimSpace(text)
-	if quoted, ok := strings.CutPrefix(text, `"`); ok {
-		text, _, _ = strings.Cut(quoted, `"`)
-	} else if comment := strings.IndexAny(text, "#;"); comment >= 0 {
-		text = strings.TrimSpace(text[:comment])
-	}
-	return text
-}
-
-func configValues(text string, keys ...string) (values []string) {
-	for line := range configLines(text) {
-		if slices.Contains(keys, line.key) && line.value != "" {
-			values = append(values, line.value)
-		}
-	}
-	return values
-}
-
 // inertKeys are what init, clone and everyday use write. None names a program.
 const inertKeys = `core.repositoryformatversion core.filemode core.bare core.logallrefupdates core.ignorecase
 	core.precomposeunicode core.symlinks core.autocrlf core.eol core.worktree core.sparsecheckout core.sparsecheckoutcone
@@ -74,20 +25,20 @@ const inertKeys = `core.repositoryformatversion core.filemode core.bare core.log
 	submodule.url submodule.active user.name user.email commit.gpgsign`
 
 // inertConfig returns a config file without the lines that could run a program.
-// That includes all that git might read otherwise than [configLines] does.
+// That includes all that git might read otherwise than [git.ConfigLines] does.
 func inertConfig(text string) string {
 	var kept strings.Builder
 	keys := strings.Fields(inertKeys)
-	for line := range configLines(text) {
-		trimmed := strings.TrimSpace(line.text)
+	for line := range git.ConfigLines(text) {
+		trimmed := strings.TrimSpace(line.Text)
 		header := strings.HasPrefix(trimmed, "[")
 		switch {
-		case strings.ContainsAny(trimmed, "\\\r"), header && (line.key != "" || strings.IndexByte(trimmed, ']') != len(trimmed)-1):
+		case strings.ContainsAny(trimmed, "\\\r"), header && (line.Key != "" || strings.IndexByte(trimmed, ']') != len(trimmed)-1):
 			if header {
 				kept.WriteString("[removed]\n") // What follows must not join the section before.
 			}
-		case line.key == "" || slices.Contains(keys, line.key):
-			kept.WriteString(line.text)
+		case line.Key == "" || slices.Contains(keys, line.Key):
+			kept.WriteString(line.Text)
 		}
 	}
 	return kept.String()

@@ -115,7 +115,7 @@ func (g *guard) reachable() []string {
 // rootOf returns the writable folder that holds a path, or "".
 func (g *guard) rootOf(path string) string {
 	for _, roots := range [][]string{g.roots, g.granted} {
-		if i := slices.IndexFunc(roots, func(root string) bool { return path != root && within(path, root) }); i >= 0 {
+		if i := slices.IndexFunc(roots, func(root string) bool { return path != root && disk.Under(path, root) }); i >= 0 {
 			return roots[i]
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"belay/internal/disk"
 )
 
 const (
@@ -57,7 +59,7 @@ func restrictByLandlock(p policy) error {
 	for _, r := range append(p.Rules, rule{Path: "/", Access: readOnly}) {
 		switch r.Access {
 		case writable:
-			if i := slices.IndexFunc(secrets, func(path string) bool { return within(path, r.Path) }); i >= 0 {
+			if i := slices.IndexFunc(secrets, func(path string) bool { return disk.Under(path, r.Path) }); i >= 0 {
 				return fmt.Errorf("%s cannot be hidden, because %s is writable", secrets[i], r.Path)
 			}
 			rights[r.Path] |= allFiles
@@ -78,7 +80,7 @@ func allBut(dir string, secrets []string) (paths []string) {
 	if slices.Contains(secrets, dir) {
 		return nil
 	}
-	if !slices.ContainsFunc(secrets, func(secret string) bool { return within(secret, dir) }) {
+	if !slices.ContainsFunc(secrets, func(secret string) bool { return disk.Under(secret, dir) }) {
 		return []string{dir}
 	}
 	entries, _ := os.ReadDir(dir) // What cannot be listed stays unreadable.
@@ -108,7 +110,7 @@ func restrictSockets(p policy) error {
 func (p policy) hasTempToItself() bool {
 	return !slices.ContainsFunc(p.Rules, func(r rule) bool {
 		private := r.Access == writable && r.From != "" && (r.Path == "/tmp" || r.Path == "/var/tmp")
-		return !private && (within(r.Path, "/tmp") || within(r.Path, "/var/tmp"))
+		return !private && (disk.Under(r.Path, "/tmp") || disk.Under(r.Path, "/var/tmp"))
 	})
 }
 

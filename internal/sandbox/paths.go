@@ -28,12 +28,6 @@ type identity struct {
 	born  int64
 }
 
-// within reports whether a clean path is dir or lies below it.
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
 // absolute expands a path that may begin with ~ or be relative to dir.
 func absolute(path, dir, home string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {

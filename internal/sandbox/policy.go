@@ -133,7 +133,7 @@ func (s *Sandbox) plan(h *helper, scope scope) *view {
 		for _, path := range existing(scope.exceptions()) {
 			// An exception opens nothing that a writable workspace would keep closed.
 			if r := l.at(path); r.Access == readOnly && slices.Contains(s.guard.roots, r.Path) && disk.Canonical(path) == path &&
-				!slices.ContainsFunc(protected, func(dir string) bool { return within(path, dir) }) {
+				!slices.ContainsFunc(protected, func(dir string) bool { return disk.Under(path, dir) }) {
 				l.set(writable, path)
 			}
 		}

@@ -36,12 +36,12 @@ func (s *Sandbox) Protects(path string) bool {
 		protected = append(protected, repository{repo.GitDir, repo.Root}.settings(env)...)
 	}
 	slices.Sort(protected)
-	holds := func(dir string) bool { return within(path, dir) }
+	holds := func(dir string) bool { return disk.Under(path, dir) }
 	return slices.ContainsFunc(slices.Compact(protected), func(setting string) bool {
 		if stampOf(setting).exists() {
 			setting = disk.Canonical(setting)
 		}
-		inWorkspace := slices.ContainsFunc(s.options.Roots, func(root string) bool { return setting != root && within(setting, root) })
+		inWorkspace := slices.ContainsFunc(s.options.Roots, func(root string) bool { return setting != root && disk.Under(setting, root) })
 		return inWorkspace && holds(setting) && !slices.ContainsFunc(dataIn(setting), holds)
 	})
 }
@@ -65,14 +65,14 @@ func outsideGitDirs(root string) []string {
 	}
 	gitDir, common := disk.Canonical(repo.GitDir), disk.Canonical(repo.CommonDir)
 	settings, _ := readSmall(filepath.Join(gitDir, "config"))
-	back := cmp.Or(append(configValues(settings, "core.worktree"), "")...)
+	back := cmp.Or(append(git.ConfigValues(settings, "core.worktree"), "")...)
 	if repo.Linked() {
 		text, _ := readSmall(filepath.Join(gitDir, "gitdir"))
 		if back = filepath.Dir(strings.TrimSpace(text)); filepath.Dir(gitDir) != filepath.Join(common, "worktrees") {
 			return nil
 		}
 	}
-	if within(gitDir, root) || disk.Canonical(absolute(back, gitDir, "")) != root {
+	if disk.Under(gitDir, root) || disk.Canonical(absolute(back, gitDir, "")) != root {
 		return nil
 	}
 	return []string{common}
@@ -143,14 +143,14 @@ func (r repository) settings(env proc.Env) []string {
 	hooks := under(repo.CommonDir, "hooks")
 	for i := 0; i < len(configs); i++ {
 		text, _ := readSmall(configs[i])
-		for _, include := range configValues(text, "include.path", "includeif.path") {
+		for _, include := range git.ConfigValues(text, "include.path", "includeif.path") {
 			if include = absolute(include, filepath.Dir(configs[i]), home); !slices.Contains(configs, include) {
 				configs = append(configs, include)
 			}
 		}
-		for _, dir := range configValues(text, "core.hookspath") {
+		for _, dir := range git.ConfigValues(text, "core.hookspath") {
 			// Husky's hooks are in .husky/_, and run the scripts above them.
-			if dir = strings.TrimSuffix(absolute(dir, r.tree, home), "/_"); !within(r.tree, dir) {
+			if dir = strings.TrimSuffix(absolute(dir, r.tree, home), "/_"); !disk.Under(r.tree, dir) {
 				hooks = append(hooks, dir)
 			}
 		}

@@ -99,10 +99,10 @@ func (g *guard) forgetDeletedRepositories() {
 		}
 		delete(g.known, repo)
 		for path, gitDir := range g.protected {
-			if gitDir == repo.gitDir && (within(path, gitDir) || filepath.Base(path) == ".git") {
+			if gitDir == repo.gitDir && (disk.Under(path, gitDir) || filepath.Base(path) == ".git") {
 				delete(g.protected, path)
 				delete(g.covered, path)
-				maps.DeleteFunc(g.baseline, func(file string, _ saved) bool { return within(file, path) })
+				maps.DeleteFunc(g.baseline, func(file string, _ saved) bool { return disk.Under(file, path) })
 			}
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"belay/internal/memory/words"
 )
 
 // Search returns the tools that fit a query, best first. A query that names
@@ -56,23 +58,13 @@ func namesIn(query string) []string {
 	return strings.FieldsFunc(query, func(c rune) bool { return c == ',' || unicode.IsSpace(c) })
 }
 
-// stems returns the telling words of text, cut so that "tests" meets "testing"
-// and "committed" meets "commit".
+// stems returns the starts of the telling words of text.
 func stems(text string) (found []string) {
-	const idle = " the and for with what that this are how its from can does which all any was you your has into tool tools "
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
-		if len(word) < 3 || strings.Contains(idle, " "+word+" ") {
-			continue
+	const idle = " the and for with what that thi are how its from can doe which all any was you your has into tool " // as clipped
+	for _, word := range words.Clipped(text, "er") {
+		if len(word) >= 3 && !strings.Contains(idle, " "+word+" ") {
+			found = append(found, word[:min(len(word), 6)])
 		}
-		for _, ending := range []string{"s", "ing", "ed", "er", "e"} {
-			if stem := strings.TrimSuffix(word, ending); len(stem) >= 3 {
-				word = stem
-			}
-		}
-		if last := len(word) - 1; last > 2 && word[last] == word[last-1] {
-			word = word[:last]
-		}
-		found = append(found, word[:min(len(word), 6)])
 	}
 	return found
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"belay/internal/disk"
+	"belay/internal/git"
 	"belay/internal/proc"
 	"belay/internal/workspace/ignore"
 )
@@ -66,7 +67,9 @@ func IgnoreRules(above *ignore.Rules, dir, abs, excludes string, has func(name s
 		rules = ignore.New(dir, readSmall(excludes))
 	}
 	if repository {
-		rules = rules.With(dir, readSmall(filepath.Join(commonGitDir(abs), "info", "exclude")))
+		if repo, _ := git.Discover(abs); repo.Root == abs {
+			rules = rules.With(dir, readSmall(filepath.Join(repo.CommonDir, "info", "exclude")))
+		}
 	}
 	if has(".gitignore") {
 		rules = rules.With(dir, readSmall(filepath.Join(abs, ".gitignore")))
@@ -74,20 +77,8 @@ func IgnoreRules(above *ignore.Rules, dir, abs, excludes string, has func(name s
 	return rules
 }
 
-// commonGitDir returns the git folder that a checkout shares with its worktrees.
-func commonGitDir(checkout string) string {
-	dir := filepath.Join(checkout, ".git")
-	if target, ok := strings.CutPrefix(string(readSmall(dir)), "gitdir:"); ok {
-		dir = disk.Abs(checkout, strings.TrimSpace(target))
-	}
-	return disk.Abs(dir, strings.TrimSpace(string(readSmall(filepath.Join(dir, "commondir")))))
-}
-
 // readSmall returns nil for all but a readable regular file of a sane size.
 func readSmall(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > MaxFileSize {
-		return nil
-	}
-	data, _ := os.ReadFile(path)
+	data, _ := disk.ReadRegular(path, MaxFileSize)
 	return data
 }

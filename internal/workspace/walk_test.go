@@ -37,7 +37,7 @@ func TestWalkOutsideGit(t *testing.T) {
 
 func TestLinkedWorktreeSharesExcludes(t *testing.T) {
 	main := t.TempDir()
-	put(t, main, map[string]string{"info/exclude": "skip", "worktrees/w/commondir": "../..\n"})
+	put(t, main, map[string]string{"info/exclude": "skip", "worktrees/w/HEAD": "ref: refs/heads/w\n", "worktrees/w/commondir": "../..\n"})
 	w := open(t, map[string]string{".git": "gitdir: " + main + "/worktrees/w\n", "skip": "", "keep": ""})
 	if got := listed(t, w, "."); !slices.Equal(got, []string{"keep"}) {
 		t.Errorf("listed %v", got)

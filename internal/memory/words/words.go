@@ -12,6 +12,8 @@ import (
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/english"
 	"golang.org/x/text/unicode/norm"
+
+	"belay/internal/printable"
 )
 
 // maxWord is the length in bytes past which a word is data, such as base64.
@@ -144,6 +146,26 @@ func stem(word string) string {
 	env := snowballstem.NewEnv(word)
 	english.Stem(env)
 	return env.Current()
+}
+
+// Clipped returns every word of text in small letters, without the commonest
+// endings and any more, so that "tests" meets "testing" and "committed" meets
+// "commit". It suits keywords, where [Terms] would take "production" for "product".
+func Clipped(text string, more ...string) []string {
+	const shortest = 3
+	all, endings := printable.Words(text, unicode.IsLetter, unicode.IsDigit), slices.Concat([]string{"s", "ing", "ed"}, more, []string{"e"})
+	for i, word := range all {
+		for _, ending := range endings {
+			if rest := strings.TrimSuffix(word, ending); len(rest) >= shortest {
+				word = rest
+			}
+		}
+		if last := len(word) - 1; last >= shortest && word[last] == word[last-1] && 'a' <= word[last] && word[last] <= 'z' {
+			word = word[:last]
+		}
+		all[i] = word
+	}
+	return all
 }
 
 // Akin reports whether two stems probably share a root: one begins the other,

@@ -18,6 +18,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"belay/internal/disk"
 	"belay/internal/project"
 	"belay/internal/workspace"
 )
@@ -79,7 +80,7 @@ func Build(ctx context.Context, ws *workspace.Workspace, files []workspace.Entry
 	}
 	m.ranks = make([]rank, 0, total)
 	for i, file := range m.sources {
-		if !project.Within(file.Path, dir) {
+		if !disk.Under(file.Path, dir) {
 			continue
 		}
 		m.Files++

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"belay/internal/disk"
 	"belay/internal/proc"
 	"belay/internal/project"
 	"belay/internal/project/check"
@@ -103,7 +104,7 @@ func (r Runner) targets(p *project.Project, name string, paths []string) (target
 func pathsOf(p *project.Project, pkg project.Package, paths []string) (own []string) {
 	for _, name := range paths {
 		ecosystem := project.LanguageOf(name).Ecosystem
-		if project.Within(name, pkg.Dir) && (!p.Has(name) || ecosystem == "" || ecosystem == pkg.Ecosystem) {
+		if disk.Under(name, pkg.Dir) && (!p.Has(name) || ecosystem == "" || ecosystem == pkg.Ecosystem) {
 			own = append(own, name)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/disk"
 	"belay/internal/printable"
-	"belay/internal/project"
 	"belay/internal/project/check"
 	"belay/internal/tool"
 )
@@ -55,7 +55,7 @@ func (r Runner) reportFindings(runs []ran, paths []string, limit int) tool.Resul
 	}
 	all = check.Distinct(all)
 	shown := slices.DeleteFunc(slices.Clone(all), func(d check.Diagnostic) bool {
-		return paths != nil && d.File != "" && !slices.ContainsFunc(paths, func(name string) bool { return project.Within(d.File, name) })
+		return paths != nil && d.File != "" && !slices.ContainsFunc(paths, func(name string) bool { return disk.Under(d.File, name) })
 	})
 	errors := 0
 	for _, d := range shown {

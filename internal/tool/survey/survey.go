@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/disk"
 	"belay/internal/proc"
 	"belay/internal/project"
 	"belay/internal/project/repomap"
@@ -76,5 +77,5 @@ func (t tools) repoMap(_ context.Context, args mapArgs) (tool.Action, error) {
 }
 
 func containsAny(files []workspace.Entry, dir string) bool {
-	return slices.ContainsFunc(files, func(e workspace.Entry) bool { return project.Within(e.Path, dir) })
+	return slices.ContainsFunc(files, func(e workspace.Entry) bool { return disk.Under(e.Path, dir) })
 }

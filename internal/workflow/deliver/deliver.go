@@ -234,7 +234,7 @@ func gatesOf(found *project.Project, named []string) (gates []Gate) {
 // slug names a worktree after the first words of its task.
 func slug(task string) string {
 	const mostWords, mostBytes = 4, 40
-	all := strings.FieldsFunc(strings.ToLower(task), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	all := printable.Words(task, func(r rune) bool { return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' })
 	name := strings.Join(append([]string{Name}, all[:min(len(all), mostWords)]...), "-")
 	return name[:min(len(name), mostBytes)]
 }
