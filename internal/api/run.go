@@ -5,9 +5,11 @@ package api
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"belay/internal/event"
+	"belay/internal/plainjson"
 )
 
 // A Permission is a power beyond reading a checkout.
@@ -190,4 +192,10 @@ type Chat struct {
 type ChatPage struct {
 	Chats []Chat `json:"chats"`
 	Next  string `json:"next,omitempty" jsonschema:"Pass it as after to get the next page."`
+}
+
+// Decode returns the session's event that e carries, without its place and time.
+func (e Event) Decode() (decoded event.Event, err error) {
+	err = json.Unmarshal(fmt.Appendf(nil, `{"type":%s,"data":%s}`, plainjson.Raw(e.Name), e.Data), &decoded)
+	return decoded, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"runtime"
-	"strings"
 
 	"belay/internal/disk"
 	"belay/internal/proc"
@@ -24,13 +23,8 @@ type Host struct {
 // Abs returns a path that the user gave, made absolute.
 func (h Host) Abs(path string) string { return disk.Abs(h.Dir, path) }
 
-// Typed is [Host.Abs] for a path that no shell has seen, and so may begin with ~/.
-func (h Host) Typed(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(h.UserHome(), rest)
-	}
-	return h.Abs(path)
-}
+// Typed is [disk.Typed] from the working folder.
+func (h Host) Typed(path string) string { return disk.Typed(h.UserHome(), h.Dir, path) }
 
 // UserHome returns the user's home folder, or "" when there is none.
 func (h Host) UserHome() string { return cmp.Or(h.Env.Get("HOME"), h.Env.Get("USERPROFILE")) }

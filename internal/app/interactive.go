@@ -132,8 +132,8 @@ func (a *Agent) Inherit(ctx context.Context, from *Agent) error {
 	return nil
 }
 
-// Succeed has a stand in for an agent of the same session, whose settings have
-// been read again. What the user chose during the session holds over those.
+// Succeed has a take the place of an agent in the same conversation. What the
+// user chose during it holds over the settings, which may have been read again.
 func (a *Agent) Succeed(from *Agent) {
 	a.Gate.Succeed(from.Gate)
 	if effort := from.Effort(); effort != from.Settings.Effort {

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -73,11 +72,7 @@ func FirstWord(text string) (word, rest string) {
 
 // CreateSkill writes a new skill and returns its path.
 func (p *Project) CreateSkill(scope skill.Scope, header skill.Header) (string, error) {
-	path, err := skill.Create(p.skillPlaces(), scope, header)
-	if errors.Is(err, skill.ErrInvalid) {
-		return "", UsageError{err}
-	}
-	return path, err
+	return skill.Create(p.skillPlaces(), scope, header)
 }
 
 func (p *Project) skillPlaces() skill.Places {

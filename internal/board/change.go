@@ -130,7 +130,7 @@ func (c Change) applyTo(t Task) (_ Task, err error) {
 	case max(utf8.RuneCountInString(t.Description), utf8.RuneCountInString(c.Note)) > longestText:
 		return t, badInput("a description or note has at most %d characters; name a file for more", longestText)
 	}
-	return t, cmp.Or(oneOf("type", t.Type, Types()), oneOf("status", cmp.Or(c.Status, t.Status), Statuses()))
+	return t, cmp.Or(oneOf("type", t.Type, Types()), oneOf("status", cmp.Or(c.Status, t.Status), statuses()))
 }
 
 // move sets the status and the holder.

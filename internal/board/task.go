@@ -23,8 +23,8 @@ const (
 	WontDo     Status = "wont_do"
 )
 
-// Statuses lists them all.
-func Statuses() []Status { return []Status{Open, InProgress, Blocked, Done, WontDo} }
+// statuses lists them all.
+func statuses() []Status { return []Status{Open, InProgress, Blocked, Done, WontDo} }
 
 // Types lists the kinds of task, the usual one first.
 func Types() []string { return []string{"task", "bug", "feature", "epic", "chore", "story"} }
@@ -86,7 +86,7 @@ type Filter struct {
 
 // List returns tasks, the most urgent first.
 func (b *Board) List(ctx context.Context, f Filter) ([]Task, error) {
-	if err := cmp.Or(oneOf("status", cmp.Or(f.Status, Open), Statuses()), oneOf("type", cmp.Or(f.Type, Types()[0]), Types())); err != nil {
+	if err := cmp.Or(oneOf("status", cmp.Or(f.Status, Open), statuses()), oneOf("type", cmp.Or(f.Type, Types()[0]), Types())); err != nil {
 		return nil, err
 	}
 	const picked = `?1 IN ('', status) AND ?2 IN ('', type) AND (?3 OR status NOT IN ('done', 'wont_do'))`

@@ -48,14 +48,11 @@ func (c *boardCLI) command(use, short string, args cobra.PositionalArgs, handle 
 		if c.agent != nil && c.name == "" {
 			c.name = c.agent.BoardName()
 		}
-		switch err := handle(ctx, p.Board, args); {
-		case is[board.InputError](err):
-			return app.Usagef("%w", err)
-		case errors.Is(err, board.ErrHeld) && cmd.Flags().Lookup("force") != nil:
+		err := handle(ctx, p.Board, args)
+		if errors.Is(err, board.ErrHeld) && cmd.Flags().Lookup("force") != nil {
 			return fmt.Errorf("%w; --force overrides that", err)
-		default:
-			return err
 		}
+		return err
 	})
 	return cmd
 }

@@ -8,16 +8,22 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"belay/internal/app"
+	"belay/internal/board"
 	"belay/internal/config"
+	"belay/internal/memory"
+	"belay/internal/policy"
 	"belay/internal/printable"
 	"belay/internal/route"
 	"belay/internal/route/launch"
 	"belay/internal/session"
+	"belay/internal/skill"
+	"belay/internal/trail"
 )
 
 // The exit statuses, beside 0.
@@ -80,10 +86,17 @@ func exitStatus(err error) int {
 	if e, ok := errors.AsType[exit](err); ok {
 		return e.status
 	}
-	if is[app.UsageError](err) || is[*config.Error](err) || is[*route.SetupError](err) || errors.Is(err, session.ErrNotFound) {
+	if isMistake(err) {
 		return exitUsage
 	}
 	return exitFailed
+}
+
+// isMistake reports whether err is about what the user typed or set, as each package marks that.
+func isMistake(err error) bool {
+	marks := []error{session.ErrNotFound, memory.ErrInvalid, skill.ErrInvalid, trail.ErrInvalid, trail.ErrNoRepository}
+	return slices.ContainsFunc(marks, func(mark error) bool { return errors.Is(err, mark) }) ||
+		is[app.UsageError](err) || is[*config.Error](err) || is[*route.SetupError](err) || is[board.InputError](err) || is[policy.InputError](err)
 }
 
 func is[E error](err error) bool {

@@ -37,13 +37,9 @@ func (c *cli) withMemory(handle func(ctx context.Context, s memory.Store, args [
 			return errors.Join(handle(ctx, library, args), library.Close())
 		})
 		if c.agent != nil {
-			open = onAgent
+			return onAgent(cmd, args)
 		}
-		err := open(cmd, args)
-		if errors.Is(err, memory.ErrInvalid) {
-			return app.Usagef("%w", err)
-		}
-		return err
+		return open(cmd, args)
 	}
 }
 

@@ -54,8 +54,11 @@ func showRecall(ctx context.Context, c *tui.Console, query string) error {
 }
 
 func showBriefing(_ context.Context, c *tui.Console, _ string) error {
-	told := append([]string{"The model has had no briefing."}, c.Agent().Briefings()...)
-	c.Notef("%s", told[len(told)-1])
+	if told := c.Agent().Briefings(); len(told) > 0 {
+		c.Notef("%s", told[len(told)-1])
+	} else {
+		c.Notef("The model has had no briefing.")
+	}
 	return nil
 }
 

@@ -48,11 +48,7 @@ func (c *policyCLI) command(use, short string, args cobra.PositionalArgs, handle
 		if c.scope = policy.Scope(strings.ToLower(string(c.scope))); !slices.Contains([]policy.Scope{"", policy.Personal, policy.Project}, c.scope) {
 			return app.Usagef("--scope is project or personal")
 		}
-		err := handle(ctx, p, args)
-		if is[policy.InputError](err) {
-			return app.Usagef("%w", err)
-		}
-		return err
+		return handle(ctx, p, args)
 	})}
 }
 

@@ -77,6 +77,7 @@ func fork(ctx context.Context, c *tui.Console, _ string) error {
 		err = c.Attach(ctx, a.Project, id)
 	}
 	if err == nil {
+		c.Agent().Succeed(a)
 		c.Notef("This is session %s, a copy of %s.", id, a.Session.ID)
 	}
 	return err

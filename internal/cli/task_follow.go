@@ -142,8 +142,8 @@ func (v *taskView) show(e api.Event) {
 		}
 		return
 	}
-	var decoded event.Event
-	if kind, _ := json.Marshal(e.Name); json.Unmarshal(fmt.Appendf(nil, `{"type":%s,"data":%s}`, kind, e.Data), &decoded) != nil {
+	decoded, err := e.Decode()
+	if err != nil {
 		return
 	}
 	switch decoded.Session = v.task.ID; b := decoded.Body.(type) {

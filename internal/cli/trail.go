@@ -34,11 +34,7 @@ func (c *cli) onTrail(handle func(context.Context, *app.Project, *trail.Trail, [
 		if _, outside := p.Workspace.Resolve(c.host.Dir); outside == nil {
 			dir = c.host.Dir
 		}
-		err := handle(ctx, p, p.Trail(dir), args)
-		if errors.Is(err, trail.ErrInvalid) || errors.Is(err, trail.ErrNoRepository) {
-			return app.Usagef("%w", err)
-		}
-		return err
+		return handle(ctx, p, p.Trail(dir), args)
 	})
 }
 

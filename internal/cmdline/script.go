@@ -147,6 +147,11 @@ func Among(word, list string) bool {
 	return false
 }
 
+// Removes reports whether the call takes away the file at one of its [Call.Changes].
+func (c Call) Removes(index int) bool {
+	return Among(c.Name(), "rm unlink shred") || c.Name() == "mv" && index < len(c.Words)-1
+}
+
 // Changes returns the indexes of the words that a well-known program changes as files.
 func (c Call) Changes() []int {
 	operands := c.Operands()

@@ -74,3 +74,11 @@ func RemoveTree(dir string) error {
 	})
 	return os.RemoveAll(dir)
 }
+
+// Typed is [Abs] for a path that no shell has seen, and so may begin with ~/.
+func Typed(home, base, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(home, rest)
+	}
+	return Abs(base, path)
+}

@@ -111,7 +111,7 @@ func (g *Gate) SetProfile(profile Profile) error {
 }
 
 // Succeed takes over the mode, the profile and the rules that the user gave an
-// earlier gate of the same session and workspace.
+// earlier gate of the same conversation and workspace.
 func (g *Gate) Succeed(earlier *Gate) {
 	earlier.mu.Lock()
 	mode, chosen, session := earlier.mode, earlier.chosen, earlier.session

@@ -134,7 +134,7 @@ func (j *judge) arguments(c cmdline.Call) (found []hazard) {
 		word.Text = strings.TrimPrefix(word.Text, "of=")
 		targets := j.changed(word, c.Dir)
 		reason := ""
-		if cmdline.Among(c.Name(), "rm unlink shred") || c.Name() == "mv" && i < len(c.Words)-1 {
+		if c.Removes(i) {
 			reason = j.removal(c, word, targets)
 		} else if c.Name() == "dd" && strings.HasPrefix(word.Text, "/dev/") && len(targets) > 0 && !j.isScratch(word, targets[0]) {
 			reason = "writes to a device"

@@ -65,7 +65,7 @@ func (g Git) Briefly(ctx context.Context) Git {
 // 0 is an [*Error]. The only option allowed before the subcommand is "-c", KEY=VALUE.
 //
 // A read never refreshes the index, so diff --name-only also lists files that
-// were merely touched: use [Git.Status] or --numstat.
+// were merely touched: use [Git.Status] or [Git.Differing].
 func (g Git) Run(ctx context.Context, args ...string) (string, error) {
 	return whole(g.Capture(ctx, maxOutput, args...))
 }
@@ -80,6 +80,17 @@ func (g Git) Line(ctx context.Context, args ...string) (string, error) {
 func (g Git) Peek(ctx context.Context, limit int, args ...string) (proc.Output, error) {
 	g.peeking = true
 	return g.Capture(ctx, limit, args...)
+}
+
+// Differing lists the files whose content git diff finds changed, given these options and commits.
+func (g Git) Differing(ctx context.Context, args ...string) (files []string, err error) {
+	listing, err := g.Run(ctx, slices.Concat([]string{"diff", "--numstat", "-z", "--no-renames"}, args, []string{"--"})...)
+	for record := range strings.SplitSeq(listing, "\x00") {
+		if fields := strings.SplitN(record, "\t", 3); len(fields) == 3 {
+			files = append(files, fields[2])
+		}
+	}
+	return files, err
 }
 
 // Capture is [Git.Run] for a caller that can use the first limit bytes.

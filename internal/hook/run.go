@@ -73,11 +73,11 @@ func (s *Set) run(ctx context.Context, c command, in Input) Verdict {
 		return v
 	}
 	// A guard that could not speak has not agreed.
-	silent := fmt.Sprintf("the %s hook `%s` gave no answer: %v", in.Event, c.Command, err)
+	silent := fmt.Sprintf("%s hook `%s` gave no answer: %v", in.Event, c.Command, err)
 	if ctx.Err() == nil && !errors.Is(err, proc.ErrClosed) {
-		s.Notify(event.Warnf("%s", silent))
+		s.Notify(event.Warnf("the %s", silent))
 	}
-	return Verdict{Doubts: []string{"T" + silent[1:] + "."}}
+	return Verdict{Doubts: []string{"The " + silent + "."}}
 }
 
 // read takes what a hook printed before it exited with 0.

@@ -104,8 +104,8 @@ func (c Call) translate(t twin, input object) json.RawMessage {
 	return input.encode()
 }
 
-// Native returns the name and arguments that a use has among belay's tools.
-func (u Use) Native() (tool string, arguments json.RawMessage) {
+// native returns the name and arguments that a use has among belay's tools.
+func (u Use) native() (tool string, arguments json.RawMessage) {
 	t, known := twinOf(u.Name)
 	if !known {
 		return u.Name, u.Input
@@ -131,7 +131,7 @@ func (c Call) revised(u Use, changes json.RawMessage) (json.RawMessage, error) {
 	}
 	input := parseObject(u.Input)
 	maps.Copy(input, parseObject(changes))
-	_, arguments := Use{u.Name, input.encode()}.Native()
+	_, arguments := Use{u.Name, input.encode()}.native()
 	return arguments, nil
 }
 

@@ -17,7 +17,7 @@ func TestACallIsTranslatedAndComesBackTheSame(t *testing.T) {
 		if use.Name != test.name || string(use.Input) != test.theirs {
 			t.Errorf("%s %s became %s %s", test.tool, test.ours, use.Name, use.Input)
 		}
-		if tool, arguments := use.Native(); tool != test.tool || string(arguments) != test.ours {
+		if tool, arguments := use.native(); tool != test.tool || string(arguments) != test.ours {
 			t.Errorf("%s %s came back as %s %s", test.tool, test.ours, tool, arguments)
 		}
 	}

@@ -63,11 +63,9 @@ func Graph(ctx context.Context, s Store, entity string, hops int) (edges []Edge,
 			if err != nil {
 				return nil, err
 			}
-			for _, m := range found {
-				for _, edge := range m.edges() {
-					if other, touches := edge.across(node); touches && !slices.Contains(edges, edge) {
-						edges, next = append(edges, edge), append(next, other)
-					}
+			for _, edge := range edgesOf(found) {
+				if other, touches := edge.across(node); touches && !slices.Contains(edges, edge) {
+					edges, next = append(edges, edge), append(next, other)
 				}
 			}
 			if len(edges) >= maxEdges {
@@ -77,6 +75,13 @@ func Graph(ctx context.Context, s Store, entity string, hops int) (edges []Edge,
 		frontier = next
 	}
 	return edges, nil
+}
+
+func edgesOf(memories []Memory) (edges []Edge) {
+	for _, m := range memories {
+		edges = append(edges, m.edges()...)
+	}
+	return edges
 }
 
 func (e Edge) across(node string) (other string, touches bool) {

@@ -133,7 +133,7 @@ func (o *operation) named() (files []*operation) {
 			if info, err := os.Stat(word.Path(c.Dir)); err == nil && info.IsDir() && last && cmdline.Among(c.Name(), "cp mv ln install") {
 				word.Text = path.Join(word.Text, path.Base(c.Arg(i-1)))
 			}
-			add(word, c.Dir, cmdline.Among(c.Name(), "rm unlink shred") || c.Name() == "mv" && !last)
+			add(word, c.Dir, c.Removes(i))
 		}
 	}
 	return files

@@ -84,10 +84,12 @@ func (g *Guard) Try(ctx context.Context, p *Policy, root string) (trials []Trial
 		var said string
 		var err error
 		for _, o := range q.operations() {
-			if o.given, o.created = e.given, o.Name == "Write" || o.derived && o.created; said == "" && err == nil {
-				if said = o.trespass(p); said == "" {
-					said, err = o.objection(p)
-				}
+			o.given, o.created = e.given, o.Name == "Write" || o.derived && o.created
+			if said = o.trespass(p); said == "" {
+				said, err = o.objection(p)
+			}
+			if said != "" || err != nil {
+				break
 			}
 		}
 		trial := Trial{p.Slug, e.line, e.key + ": " + e.value, err == nil && (said != "") == (e.key == "block"), said}

@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"belay/internal/cmdline"
 	"belay/internal/disk"
 	"belay/internal/policy/expr"
 )
@@ -100,8 +101,8 @@ func (p *Policy) readLabels(d *document) (err error) {
 		case TagsLabel:
 			p.Tags = append(p.Tags, splitList(label.value)...)
 		case EnabledLabel:
-			at := slices.Index([]string{"yes", "true", "on", "no", "false", "off"}, strings.ToLower(word))
-			if p.Enabled = at < 3; at < 0 {
+			p.Enabled = cmdline.Among(strings.ToLower(word), "yes true on")
+			if !p.Enabled && !cmdline.Among(strings.ToLower(word), "no false off") {
 				err = errors.New("write yes or no")
 			}
 		case enforcerLabel:

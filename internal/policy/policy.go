@@ -109,11 +109,15 @@ type rule struct {
 
 // Means names the ways in which the policy checks. One with none is only advice.
 func (p *Policy) Means() (means []string) {
-	for i, has := range []bool{p.Protects != nil, p.checks != nil, p.rules != nil, p.Program != ""} {
+	add := func(name string, has bool) {
 		if has {
-			means = append(means, [...]string{"paths", "expression", "rules", "program"}[i])
+			means = append(means, name)
 		}
 	}
+	add("paths", p.Protects != nil)
+	add("expression", p.checks != nil)
+	add("rules", p.rules != nil)
+	add("program", p.Program != "")
 	return means
 }
 

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -51,8 +51,8 @@ type Set struct {
 	personal, projects string
 
 	mu sync.Mutex
-	// stamp changes when any file does.
-	stamp        string
+	// seen is nil unless the policies were read.
+	seen         listing
 	all, enabled []*Policy
 	problem      error
 }
@@ -93,17 +93,19 @@ func (s *Set) Enabled() ([]*Policy, error) {
 }
 
 func (s *Set) refresh() {
-	stamp, errPersonal := stampFolder(nil, s.personal)
-	stamp, errProject := stampFolder(stamp, s.projects)
-	if err := errors.Join(errPersonal, errProject); err != nil {
-		s.stamp, s.problem = "unreadable", mistakef("cannot read the policies: %w", err)
+	now := listing{}
+	if err := errors.Join(now.describe(s.personal), now.describe(s.projects)); err != nil {
+		s.seen, s.problem = nil, mistakef("cannot read the policies: %w", err)
 		return
 	}
-	if string(stamp) == s.stamp {
+	if s.seen != nil && maps.Equal(now, s.seen) {
 		return
 	}
 	last := s.all
-	s.stamp, s.all, s.enabled, s.problem = string(stamp), nil, nil, nil
+	s.seen, s.all, s.enabled, s.problem = now, nil, nil, nil
+	if len(now) == 0 {
+		return
+	}
 	s.load(disk.ReadFolder(s.personal, ".md", maxFileBytes), Personal, last)
 	if s.projects != s.personal { // as in a session in the home folder
 		s.load(disk.ReadProjectFolder(s.root, ProjectDir, ".md", maxFileBytes), Project, last)
@@ -127,20 +129,20 @@ func (s *Set) load(files []disk.File, scope Scope, last []*Policy) {
 	}
 }
 
-// stampFolder appends the name, size and time of each entry of dir.
-func stampFolder(stamp []byte, dir string) ([]byte, error) {
+// A listing changes when any of its files does.
+type listing map[string]disk.Status
+
+// describe adds the status of each entry of dir.
+func (files listing) describe(dir string) error {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return stamp, nil
+		return nil
 	}
 	for _, entry := range entries {
-		path := dir + string(filepath.Separator) + entry.Name()
-		stamp = append(stamp, path...)
-		if info, err := os.Stat(path); err == nil {
-			stamp = strconv.AppendInt(append(strconv.AppendInt(stamp, info.Size(), 36), ' '), info.ModTime().UnixNano(), 36)
-		}
+		path := filepath.Join(dir, entry.Name())
+		files[path], _ = disk.Stat(path) // zero for a link that leads nowhere
 	}
-	return stamp, err
+	return err
 }
 
 // Find returns the installed policy of that slug, within one scope unless that is "".

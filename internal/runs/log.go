@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"belay/internal/api"
 	"belay/internal/event"
 	"belay/internal/session"
 	"belay/internal/store"
@@ -64,8 +65,8 @@ func (a *attempt) openLog(checkout *checkout) (*tableLog, error) {
 	l := &tableLog{attempt: a, checkout: checkout, printed: map[string]int{}, due: make(chan struct{}, 1)}
 	var entries []event.Event
 	for _, r := range rows {
-		var e event.Event
-		if err := json.Unmarshal(fmt.Appendf(nil, `{"type":%s,"data":%s}`, encoded(r.Kind), r.data), &e); err != nil {
+		e, err := api.Event{Name: string(r.Kind), Data: r.data}.Decode()
+		if err != nil {
 			return nil, err
 		}
 		e.Header, e.Time, e.Session = r.Header, r.at, a.run.ID

@@ -83,7 +83,7 @@ func (k *keeper) changes(ctx context.Context, e *effort, last string) (commit, p
 	var pending sync.WaitGroup
 	var dirty []string
 	if t.checkedOut(ctx, e) {
-		pending.Go(func() { dirty = k.uncommitted(ctx) })
+		pending.Go(func() { dirty, _ = k.git.Differing(ctx, "HEAD") })
 		commit = t.shortHead(ctx)
 	} else if known, err := k.branches(ctx); err == nil {
 		commit = known[localRef(e.name)]
@@ -105,17 +105,6 @@ func (k *keeper) changes(ctx context.Context, e *effort, last string) (commit, p
 	}
 	pending.Wait()
 	return commit, joinPaths(append(strings.Split(committed, "\x00"), dirty...)), nil
-}
-
-// uncommitted returns the tracked files that differ from HEAD, and none before the first commit.
-func (k *keeper) uncommitted(ctx context.Context) (paths []string) {
-	listing, _ := k.git.Run(ctx, "diff", "--numstat", "--no-renames", "-z", "HEAD", "--")
-	for record := range strings.SplitSeq(listing, "\x00") {
-		if fields := strings.SplitN(record, "\t", 3); len(fields) == 3 {
-			paths = append(paths, fields[2])
-		}
-	}
-	return paths
 }
 
 func joinPaths(all []string) string {

@@ -60,13 +60,10 @@ type Trail struct {
 // Open locates a trail. It writes nothing and starts no process.
 func Open(options Options) *Trail {
 	t := &Trail{options: options, Home: options.Env.Get("TRAILKEEP_HOME")}
-	if t.Home == "" && options.UserHome != "" {
+	if t.Home != "" {
+		t.Home = disk.Typed(options.UserHome, options.Dir, t.Home)
+	} else if options.UserHome != "" {
 		t.Home = filepath.Join(options.UserHome, ".agents")
-	}
-	if rest, ok := strings.CutPrefix(t.Home, "~/"); ok {
-		t.Home = filepath.Join(options.UserHome, rest)
-	} else if t.Home != "" && !filepath.IsAbs(t.Home) {
-		t.Home = filepath.Join(options.Dir, t.Home)
 	}
 	if dir, err := filepath.EvalSymlinks(options.Dir); err == nil {
 		t.options.Dir = dir

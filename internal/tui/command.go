@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
+	"belay/internal/app"
 	"belay/internal/mcp"
-	"belay/internal/tui/styled"
 	"belay/internal/tui/transcript"
 )
 
@@ -41,10 +40,7 @@ func (s *screen) command(line string) (command Command, args string, registered 
 
 // slashName returns the name in "/name args". A path has none.
 func slashName(line string) (name, args string) {
-	word := line
-	if i := strings.IndexFunc(line, unicode.IsSpace); i >= 0 {
-		word, args = line[:i], strings.TrimSpace(line[i:])
-	}
+	word, args := app.FirstWord(line)
 	if name, slashed := strings.CutPrefix(word, "/"); slashed && !strings.ContainsAny(name, "/.") {
 		return name, args
 	}
@@ -113,47 +109,4 @@ func expand(ctx context.Context, c *Console, _ string) error {
 		c.screen.inbox.post(func() { t.Expand(folds[i]) })
 	}
 	return err
-}
-
-// Table prints rows in columns. The last wraps under itself where there is room.
-func (c *Console) Table(rows [][]string) {
-	t := c.screen.transcript
-	c.screen.inbox.post(func() {
-		widths := map[int]int{}
-		for _, row := range rows {
-			for i, cell := range row {
-				widths[i] = max(widths[i], styled.New(styled.Plain, cell).Width()+2)
-			}
-		}
-		for _, row := range rows {
-			var start styled.Line
-			for i, cell := range row[:len(row)-1] {
-				start = styled.Join(start, styled.New(styled.Plain, cell).Pad(widths[i]))
-			}
-			if last := styled.New(styled.Plain, row[len(row)-1]); 2*start.Width() > t.Width() {
-				t.Print(styled.Join(start, last))
-			} else {
-				t.Print(last.Hang(start, t.Width())...)
-			}
-		}
-	})
-}
-
-// Facts prints names and their values in two columns.
-func (c *Console) Facts(rows ...[2]string) {
-	s := c.screen
-	s.inbox.post(func() {
-		column := 0
-		for _, row := range rows {
-			column = max(column, min(len(row[0])+2, 28, s.transcript.Width()/3))
-		}
-		for _, row := range rows {
-			name := styled.New(styled.Accent, row[0])
-			if name.Width() >= column {
-				s.transcript.Print(name)
-				name = nil
-			}
-			s.transcript.Print(styled.New(styled.Plain, row[1]).Hang(name.Pad(column), s.transcript.Width())...)
-		}
-	})
 }

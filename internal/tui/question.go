@@ -14,7 +14,7 @@ func (s *screen) answer(q event.Question) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	s.questions[q.ID] = cancel
 	s.spawn(func() {
-		answer, err := s.console.Ask(ctx, q)
+		answer, err := s.console.ask(ctx, q)
 		if ctx.Err() != nil {
 			return
 		}
@@ -27,9 +27,7 @@ func (s *screen) answer(q event.Question) {
 	})
 }
 
-// Ask puts a question to the user. It is the session.Asker for an agent whose
-// questions do not pass through the current session.
-func (c *Console) Ask(ctx context.Context, q event.Question) (answer event.Answer, err error) {
+func (c *Console) ask(ctx context.Context, q event.Question) (answer event.Answer, err error) {
 	c.screen.inbox.post(func() { c.screen.transcript.Question(q) })
 	if answer.ID = q.ID; q.Approval != nil {
 		answer.Consent, answer.Text, err = c.approve(ctx, q.Approval)

@@ -112,7 +112,7 @@ func (r *run) aggregate(end event.WorkflowEnded) Aggregate {
 // store indents, so that the file can be read and searched in parts.
 func (a Aggregate) store() error {
 	var text bytes.Buffer
-	_ = json.Indent(&text, plainjson.Raw(a), "", " ") // encode gives valid JSON
+	_ = json.Indent(&text, plainjson.Raw(a), "", " ") // it has just been encoded
 	return disk.WriteFile(a.FullOutputPath, append(text.Bytes(), '\n'))
 }
 

@@ -220,7 +220,10 @@ func (v *validator) checkTemplate(key, text string, in locals) {
 }
 
 func (v *validator) selectorProblem(sel selector, in locals) string {
-	first := append(slices.Clip(sel.path), "")[0]
+	var first string
+	if len(sel.path) > 0 {
+		first = sel.path[0]
+	}
 	phase, isPhase := v.visible[sel.root]
 	_, declared := v.Args[first]
 	switch {

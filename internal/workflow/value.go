@@ -164,7 +164,10 @@ func (s scope) lookUp(sel selector) selection {
 	list, rest := outcome.results, sel.path[1:]
 	switch sel.path[0] {
 	case "result":
-		return one(append(list[:len(list):len(list)], value{JSON: null})[0]).follow(rest)
+		if len(list) == 0 {
+			return one(value{JSON: null}).follow(rest)
+		}
+		return one(list[0]).follow(rest)
 	case "failures":
 		list = outcome.failures
 	}

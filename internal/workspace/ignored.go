@@ -79,6 +79,6 @@ func IgnoreRules(above *ignore.Rules, dir, abs, excludes string, has func(name s
 
 // readSmall returns nil for all but a readable regular file of a sane size.
 func readSmall(path string) []byte {
-	data, _ := disk.ReadRegular(path, MaxFileSize)
+	data, _ := disk.ReadRegular(path, maxFileSize)
 	return data
 }

@@ -14,8 +14,8 @@ import (
 	"belay/internal/secret"
 )
 
-// MaxFileSize is the largest file that [Workspace.ReadFile] holds in memory.
-const MaxFileSize = 64 << 20
+// maxFileSize is the largest file that [Workspace.ReadFile] holds in memory.
+const maxFileSize = 64 << 20
 
 // readFlags keep a pipe from blocking the open that finds out what it is.
 const readFlags = os.O_RDONLY | syscall.O_NONBLOCK
@@ -55,8 +55,8 @@ func (w *Workspace) ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	if info.Size() > MaxFileSize {
-		return nil, fmt.Errorf("%s is larger than %d MB; use a command on it", path, MaxFileSize>>20)
+	if info.Size() > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than %d MB; use a command on it", path, maxFileSize>>20)
 	}
 	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	_, err = data.ReadFrom(f)

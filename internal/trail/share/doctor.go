@@ -59,13 +59,7 @@ func (m Machine) checkInstructions(s *peer.Setup, path string) {
 		s.Note(peer.Manual, path, "%d lines; keep it under %d, and move procedures into skills", lines, longInstructions)
 	}
 	for _, imported := range imports(text) {
-		full := imported
-		if rest, ok := strings.CutPrefix(imported, "~/"); ok {
-			full = filepath.Join(m.Env.Get("HOME"), rest)
-		} else if !filepath.IsAbs(imported) {
-			full = filepath.Join(filepath.Dir(path), imported)
-		}
-		if _, err := os.Stat(full); err != nil {
+		if _, err := os.Stat(disk.Typed(m.Env.Get("HOME"), filepath.Dir(path), imported)); err != nil {
 			s.Note(peer.Manual, path, "@%s looks like an import, and there is no such file", imported)
 		}
 	}

@@ -82,7 +82,7 @@ func (t *Transcript) finishCall(c *call, result event.ToolResult) {
 		t.put(tools, detail...)
 		t.end()
 	}
-	t.fold(Fold{Title: event.Verb(c.Tool), Subject: c.Summary, Text: result.Text, Diff: result.Diff})
+	t.Keep(Fold{Title: event.Verb(c.Tool), Subject: c.Summary, Text: result.Text, Diff: result.Diff})
 }
 
 // measure sums a result up for the end of its row.

@@ -14,13 +14,11 @@ type Fold struct {
 	opened bool
 }
 
-func (t *Transcript) fold(f Fold) {
+// Keep makes something expandable that has been shown in short.
+func (t *Transcript) Keep(f Fold) {
 	const most = 200
 	t.folds = append(t.folds[max(len(t.folds)-most, 0):], f)
 }
-
-// Keep makes something expandable that another part of the interface has shown in short.
-func (t *Transcript) Keep(f Fold) { t.fold(f) }
 
 // Folds returns the recent folds, the newest first.
 func (t *Transcript) Folds() []Fold {

@@ -11,10 +11,7 @@ func (t *Transcript) Question(q event.Question) {
 	t.end()
 	mark, a := t.mark(styled.Warn|styled.Strong, "?", "question:"), q.Approval
 	if a == nil {
-		for _, line := range styled.Split(styled.Strong, q.Text) {
-			t.Print(line.Hang(mark, t.width)...)
-			mark = styled.New(styled.Plain, "  ")
-		}
+		t.Print(t.marked(mark, styled.Split(styled.Strong, q.Text))...)
 		return
 	}
 	t.Print(mark.Add(styled.Strong, a.Tool).Add(styled.Plain, " needs your approval"))

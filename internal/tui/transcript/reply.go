@@ -62,7 +62,7 @@ func (t *Transcript) closeReply() {
 func (t *Transcript) foldReasoning() {
 	if text := strings.TrimSpace(string(t.reply.reasoning)); text != "" {
 		t.put(tools, t.mark(styled.Faint, "∴", "model:").Add(styled.Faint, "thought · "+printable.Count(len(strings.Fields(text)), "word")))
-		t.fold(Fold{Title: "reasoning", Text: text})
+		t.Keep(Fold{Title: "reasoning", Text: text})
 	}
 	t.reply.reasoning = nil
 }

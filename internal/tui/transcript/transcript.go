@@ -102,13 +102,10 @@ func (t *Transcript) Markdown(text string) {
 func (t *Transcript) Said(text string) {
 	const most = 12
 	mark, all := t.mark(styled.Accent|styled.Strong|styled.Band, "›", "you:"), styled.Split(styled.Strong|styled.Band, text)
-	var lines []styled.Line
-	for _, line := range all[:min(len(all), most)] {
-		lines, mark = append(lines, line.Hang(mark, t.width)...), styled.New(styled.Plain, "  ")
-	}
+	lines := t.marked(mark, all[:min(len(all), most)])
 	if len(all) > most {
 		lines = append(lines, more(len(all)-most))
-		t.fold(Fold{Title: "your message", Text: text})
+		t.Keep(Fold{Title: "your message", Text: text})
 	}
 	t.end()
 	t.put(message, lines...)
@@ -119,6 +116,15 @@ func (t *Transcript) end() {
 	if t.last != nothing {
 		t.last = ended
 	}
+}
+
+// marked wraps lines under one mark.
+func (t *Transcript) marked(mark styled.Line, lines []styled.Line) (rows []styled.Line) {
+	for _, line := range lines {
+		rows = append(rows, line.Hang(mark, t.width)...)
+		mark = styled.New(styled.Plain, "  ")
+	}
+	return rows
 }
 
 func (t *Transcript) mark(tone styled.Tone, sign, word string) styled.Line {
@@ -146,7 +152,7 @@ func (t *Transcript) Add(body event.Body) {
 		t.notice(b)
 	case event.Compacted:
 		t.Note(styled.Faint, "Earlier steps were compacted to make room.")
-		t.fold(Fold{Title: "summary", Text: b.Summary})
+		t.Keep(Fold{Title: "summary", Text: b.Summary})
 	case event.TurnEnded:
 		t.endTurn(b)
 	case fmt.Stringer:
@@ -160,10 +166,7 @@ func (t *Transcript) notice(n event.Notice) {
 		return
 	}
 	mark := t.mark(styled.Warn|styled.Strong, "!", "warning:")
-	for _, line := range styled.Split(styled.Plain, n.Text) {
-		t.put(notes, line.Hang(mark, t.width)...)
-		mark = styled.New(styled.Plain, "  ")
-	}
+	t.Print(t.marked(mark, styled.Split(styled.Plain, n.Text))...)
 }
 
 func (t *Transcript) endTurn(end event.TurnEnded) {

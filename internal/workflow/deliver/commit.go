@@ -46,7 +46,7 @@ func (j Judge) commit(ctx context.Context, guard Guard, v *Verdict, round *Round
 	if err != nil {
 		return err
 	}
-	if v.Changed, err = j.differences(ctx, v.Dir, v.Base, tree); err != nil {
+	if v.Changed, err = j.git(v.Dir).Differing(ctx, "--relative", v.Base, tree); err != nil {
 		return err
 	} else if i := slices.IndexFunc(v.Changed, guard.Protects); i >= 0 {
 		return fmt.Errorf("%s is protected, and could not be put back in %s", v.Changed[i], v.Dir)
@@ -62,7 +62,7 @@ func (j Judge) commit(ctx context.Context, guard Guard, v *Verdict, round *Round
 
 // takeBack undoes the staged changes to files that the guard or a policy protects.
 func (j Judge) takeBack(ctx context.Context, guard Guard, v *Verdict, round *Round) error {
-	changed, err := j.differences(ctx, v.Dir, "--cached", v.Base)
+	changed, err := j.git(v.Dir).Differing(ctx, "--relative", "--cached", v.Base)
 	if err != nil {
 		return err
 	}
@@ -92,15 +92,4 @@ func commitTree(ctx context.Context, g git.Git, tree string, v *Verdict) (string
 		g = g.WithEnv(git.OwnIdentity()...)
 	}
 	return g.WithInput(message+"\n").Line(ctx, "commit-tree", "-p", v.Base, tree)
-}
-
-// differences lists the files under dir that git diff finds changed between sides.
-func (j Judge) differences(ctx context.Context, dir string, sides ...string) (files []string, err error) {
-	listing, err := j.git(dir).Run(ctx, slices.Concat([]string{"diff", "--numstat", "-z", "--no-renames", "--relative"}, sides, []string{"--"})...)
-	for entry := range strings.SplitSeq(listing, "\x00") {
-		if fields := strings.SplitN(entry, "\t", 3); len(fields) == 3 {
-			files = append(files, fields[2])
-		}
-	}
-	return files, err
 }

@@ -66,7 +66,7 @@ func (j Judge) examine(ctx context.Context, t trial) (problems []string, err err
 			return nil, err
 		}
 	}
-	rewritten, err := j.differences(ctx, t.dir, t.Commit)
+	rewritten, err := j.git(t.dir).Differing(ctx, "--relative", t.Commit)
 	if rewritten = slices.DeleteFunc(rewritten, func(file string) bool { return !t.Protects(file) }); len(rewritten) > 0 {
 		problems = append(problems, "running the gates changed "+list(rewritten))
 	}
