@@ -26,11 +26,13 @@ const (
 type progress struct {
 	recent  []uint64
 	cutOffs int
+	// warned keeps one reply full of repeats from ending the turn unannounced.
+	warned bool
 	// denial is an obstacle that the model has not found its way around.
 	denial *event.Denial
 }
 
-func (p *progress) forget() { p.recent = p.recent[:0] }
+func (p *progress) forget() { p.recent, p.warned = p.recent[:0], false }
 
 // note takes in one step. It returns a warning for the model, or the error
 // that ends the turn.
@@ -43,14 +45,15 @@ func (p *progress) note(outcomes []dispatch.Outcome) (warning string, err error)
 	}
 	for _, outcome := range outcomes {
 		switch times := p.repeats(outcome); {
-		case times >= stopAt && p.denial != nil:
+		case times >= stopAt && p.warned && p.denial != nil:
 			return "", limitf("the model kept repeating a call after %s", p.obstacle())
-		case times >= stopAt:
+		case times >= stopAt && p.warned:
 			return "", limitf("the model made the same %s call %d times with the same result, and was stopped", outcome.Result.Tool, times)
 		case times >= warnAt:
 			warning = fmt.Sprintf("You have made this %s call %d times with the same result. Do something different, or say what blocks you. More repeats end the run.", outcome.Result.Tool, times)
 		}
 	}
+	p.warned = p.warned || warning != ""
 	return warning, nil
 }
 
