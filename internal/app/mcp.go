@@ -57,7 +57,7 @@ func (a *Agent) openPool(configured map[string]configuredServer) {
 	}
 	a.MCP = mcp.NewPool(mcp.Options{
 		Version: a.Host.Version, Roots: a.Workspace.Roots(), Logins: filepath.Join(a.Home, "mcp"),
-		Masker: a.Masker, Notify: a.Session.Emit, Ask: a.asker(), Environ: a.Host.Env,
+		Masker: a.Masker, Notify: a.Session.Emit, Ask: a.asker(), Environ: a.Host.Env, Transport: a.Router.Transport,
 	}, definitions)
 	a.onClose(a.MCP.Close)
 }

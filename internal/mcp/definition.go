@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -38,6 +39,8 @@ type Definition struct {
 	Untrusted []string
 	// Admit is asked before every start, and its error prevents it. It may be nil.
 	Admit func() error
+
+	transport *http.Transport // set by prepare
 }
 
 // TransportOf returns the way in which settings reach their server.

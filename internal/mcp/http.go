@@ -21,6 +21,7 @@ type authenticator struct {
 	name    string
 	origin  *url.URL
 	headers map[string]string
+	next    http.RoundTripper
 	// At most one of these is set, and neither when a header carries the credential.
 	login   *loginFile
 	machine *machine
@@ -28,9 +29,9 @@ type authenticator struct {
 
 func (s *Server) httpClient(d Definition) *http.Client {
 	origin, _ := url.Parse(d.URL) // Check has passed it
-	a := &authenticator{name: d.Name, origin: origin, headers: d.Headers, login: s.loginFile(d)}
+	a := &authenticator{name: d.Name, origin: origin, headers: d.Headers, next: d.transport, login: s.loginFile(d)}
 	if d.OAuth.ClientCredentials {
-		a.login, a.machine = nil, &machine{client: d.OAuth, masker: s.options.Masker}
+		a.login, a.machine = nil, &machine{client: d.OAuth, masker: s.options.Masker, transport: d.transport}
 	}
 	for name := range d.Headers {
 		if strings.EqualFold(name, "Authorization") {
@@ -101,5 +102,5 @@ func (a *authenticator) send(request *http.Request, token string) (*http.Respons
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	return http.DefaultTransport.RoundTrip(request)
+	return a.next.RoundTrip(request)
 }

@@ -140,7 +140,15 @@ func (s *Server) prepare() (Definition, error) {
 	d, err := s.resolved()
 	s.options.Masker.AddEnv(entries(d.Env).With(entries(d.Headers)...).With("URL=" + d.URL))
 	s.options.Masker.Add(d.OAuth.ClientSecret)
-	return d, err
+	if err != nil || d.URL == "" {
+		return d, err
+	}
+	if d.transport, err = s.options.Transport(); err != nil {
+		return d, err
+	}
+	// The SDK keeps OAuth discovery away from private addresses only on a transport with no dialer of its own.
+	d.transport.DialContext = nil
+	return d, nil
 }
 
 func (l *link) explain(phase string, err error) error {

@@ -81,7 +81,8 @@ func (f *flow) config() *auth.AuthorizationCodeHandlerConfig {
 	}
 	handling := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL: redirect, AuthorizationCodeFetcher: f.fetchCode, NewTokenSource: f.store, ScopeFilter: f.scopes,
-		PreregisteredClient: registeredClient(oauth), RequestRefreshToken: true, AcceptUnadvertisedIss: true, Client: &http.Client{Timeout: startTimeout},
+		PreregisteredClient: registeredClient(oauth), RequestRefreshToken: true, AcceptUnadvertisedIss: true,
+		Client: &http.Client{Transport: f.settings.transport, Timeout: startTimeout},
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
 			ClientName: "belay", RedirectURIs: []string{redirect}, GrantTypes: []string{"authorization_code", "refresh_token"},
 			ResponseTypes: []string{"code"}, TokenEndpointAuthMethod: "none",

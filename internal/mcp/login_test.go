@@ -4,11 +4,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"belay/internal/config"
@@ -120,5 +122,36 @@ func TestAClientSignsInByItselfAndAgainWhenItsTokenEnds(t *testing.T) {
 		if token := site.revoke(&site.access); s.options.Masker.Mask(token) == token {
 			t.Error("the token is not masked")
 		}
+	}
+}
+
+func TestTheServerAndItsSignInAreReachedThroughTheGivenTransport(t *testing.T) {
+	site, ctx := newGuarded(t, "http"), t.Context()
+	var tokenRequests, serverRequests atomic.Int32
+	note := func(r *http.Request) (noProxy *url.URL, _ error) {
+		switch r.URL.Path {
+		case "/token":
+			tokenRequests.Add(1)
+		case "/mcp":
+			serverRequests.Add(1)
+		}
+		return noProxy, nil
+	}
+	options := optionsIn(t.TempDir())
+	options.Transport = func() (*http.Transport, error) {
+		return &http.Transport{Proxy: note, DialContext: new(net.Dialer).DialContext}, nil
+	}
+	user := serverWith(t, options, config.MCPServer{URL: site.url + "/mcp"})
+	must(t, user.Login(ctx, browse))
+	site.revoke(&site.access)
+	must(t, user.Reconnect(ctx))
+	client := config.MCPOAuth{ClientID: "c1", ClientSecret: clientSecret, ClientCredentials: true}
+	must(t, serverWith(t, options, config.MCPServer{URL: site.url + "/mcp", OAuth: client}).Await(ctx))
+
+	if tokenRequests.Load() < 3 || serverRequests.Load() == 0 {
+		t.Errorf("it saw %d requests for the server, and %d of the sign-in, the refresh and the client's grant", serverRequests.Load(), tokenRequests.Load())
+	}
+	if d, err := user.prepare(); err != nil || d.transport.DialContext != nil {
+		t.Error("a dialer turns off the SDK's guard against private addresses", err)
 	}
 }

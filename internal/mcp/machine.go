@@ -12,8 +12,9 @@ import (
 
 // A machine signs in with no user, by OAuth's client credentials grant. Its tokens are never stored.
 type machine struct {
-	client config.MCPOAuth
-	masker *secret.Masker
+	client    config.MCPOAuth
+	masker    *secret.Masker
+	transport http.RoundTripper
 
 	mu    sync.Mutex
 	token string
@@ -30,7 +31,7 @@ func (m *machine) signIn(request *http.Request, refusal *http.Response) (string,
 	const failed = reason("its authorization server gave no token for oauth.clientId and oauth.clientSecret")
 	ctx := request.Context()
 	handler, err := extauth.NewClientCredentialsHandler(&extauth.ClientCredentialsHandlerConfig{
-		Credentials: registeredClient(m.client), HTTPClient: &http.Client{Timeout: refreshTimeout},
+		Credentials: registeredClient(m.client), HTTPClient: &http.Client{Transport: m.transport, Timeout: refreshTimeout},
 	})
 	if err != nil || handler.Authorize(ctx, request, &http.Response{Header: refusal.Header, Body: http.NoBody}) != nil {
 		return "", failed

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -28,6 +29,8 @@ type Options struct {
 	Ask func(context.Context, event.Question) (event.Answer, error)
 	// Environ is what a server's runner would hand it.
 	Environ proc.Env
+	// Transport returns a new way to a server that has a URL, and to its authorization server.
+	Transport func() (*http.Transport, error)
 }
 
 // A Pool holds the servers of one session. It is safe for concurrent use.

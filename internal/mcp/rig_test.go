@@ -27,7 +27,10 @@ func TestMain(m *testing.M) {
 }
 
 func optionsIn(dir string) Options {
-	return Options{Roots: []string{dir}, Logins: dir, Masker: secret.NewMasker(), Notify: event.Discard}
+	return Options{
+		Roots: []string{dir}, Logins: dir, Masker: secret.NewMasker(), Notify: event.Discard,
+		Transport: func() (*http.Transport, error) { return &http.Transport{}, nil },
+	}
 }
 
 func serverWith(t *testing.T, options Options, settings config.MCPServer) *Server {

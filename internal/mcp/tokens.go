@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -41,13 +42,14 @@ type login struct {
 // A loginFile is named for an address and not for a server, so that no
 // repository gets a token by giving its own server a familiar name.
 type loginFile struct {
-	path   string
-	masker *secret.Masker
+	path      string
+	masker    *secret.Masker
+	transport http.RoundTripper
 }
 
 func (s *Server) loginFile(d Definition) *loginFile {
 	sum := sha256.Sum256([]byte(d.URL))
-	return &loginFile{filepath.Join(s.options.Logins, fmt.Sprintf("%x.json", sum[:16])), s.options.Masker}
+	return &loginFile{filepath.Join(s.options.Logins, fmt.Sprintf("%x.json", sum[:16])), s.options.Masker, d.transport}
 }
 
 func (f *loginFile) read() (login, error) {
@@ -104,7 +106,7 @@ func (f *loginFile) token(ctx context.Context, rejected string) (string, error) 
 	if err == nil && l.usable(rejected) == "" && l.Token.RefreshToken != "" {
 		err = f.update(func(stored *login) (err error) {
 			if stored.usable(rejected) == "" {
-				err = stored.refresh(ctx)
+				err = stored.refresh(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: f.transport}))
 			}
 			l = *stored
 			return err

@@ -12,6 +12,7 @@ import (
 
 	"belay/internal/disk"
 	"belay/internal/frontmatter"
+	"belay/internal/model"
 )
 
 // Default is the role of a child for which none is named.
@@ -75,7 +76,7 @@ func parse(file disk.File) (r Role, err error) {
 		return r, errors.New("it has no instructions")
 	}
 	r.ThinkingLevel = strings.ToLower(r.ThinkingLevel)
-	if !slices.Contains([]string{"", "off", "low", "medium", "high", "max"}, r.ThinkingLevel) {
+	if !model.IsEffort(r.ThinkingLevel) {
 		return r, fmt.Errorf("there is no thinkingLevel %.40q; use off, low, medium, high or max", r.ThinkingLevel)
 	}
 	r.Access, err = ParseAccess(string(cmp.Or(r.Access, Read)))
