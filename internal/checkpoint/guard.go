@@ -36,8 +36,8 @@ func (k *Keeper) Guard(ctx context.Context, writes []string, command bool) (done
 	}, nil
 }
 
-// Job counts what changes from now on as a command's, until ended is called or
-// the turn ends. After that the user is the likelier one to have changed it.
+// Job records what changes from now on as perhaps a command's, until ended is called
+// or the turn ends. After that the user is the likelier one to have changed it.
 func (k *Keeper) Job(ctx context.Context) (ended func(), err error) {
 	if err := k.lockTree(ctx); err != nil {
 		return nil, err
@@ -226,6 +226,7 @@ func (k *Keeper) catchUp(ctx context.Context) error {
 	case k.open == nil || !k.open.hasBaseline():
 		return err
 	case k.open.commands > 0:
+		k.open.doubtUnattended(changes)
 		return errors.Join(err, k.open.record(changes...))
 	}
 	records := make([]record, len(changes))

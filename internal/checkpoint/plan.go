@@ -120,6 +120,9 @@ func (p *plan) follow(s *step) {
 			}
 			if !p.Force {
 				s.problem, s.reason = Clash, "was changed outside the turn"
+				if s.After == *from {
+					s.reason = "was changed by you or by a process in the background"
+				}
 				return
 			}
 			*from, c.Unsure, s.adopted = s.After, false, append(s.adopted, c)

@@ -87,8 +87,8 @@ type change struct {
 	Path   storedPath `json:"path"`
 	Before state      `json:"before,omitzero"`
 	After  state      `json:"after,omitzero"`
-	// Unsure marks a change that was made well after its turn was killed, so
-	// that it may be the user's.
+	// Unsure marks a change that may be the user's: it was made while only a
+	// job ran, or well after its turn was killed.
 	Unsure bool `json:"unsure,omitzero"`
 	// InPlace marks an edit that reached the file's other names too, as its undo must.
 	InPlace bool `json:"inPlace,omitzero"`

@@ -109,6 +109,18 @@ func (t *openTurn) record(changes ...change) error {
 	return t.append(changeRecords(changes)...)
 }
 
+// doubtUnattended marks the files that changed while only jobs ran. A server
+// can run for a whole turn, and the user goes on working beside it.
+func (t *openTurn) doubtUnattended(changes []change) {
+	if slices.ContainsFunc(t.actions, func(a *action) bool { return a.command && !a.job }) {
+		return
+	}
+	for i, c := range changes {
+		_, named := t.editing[c.Path]
+		changes[i].Unsure = !named && !c.isOfFolder()
+	}
+}
+
 // forget drops an action that has ended.
 func (t *openTurn) forget(ended *action) {
 	t.actions = slices.DeleteFunc(t.actions, func(a *action) bool { return a == ended })
