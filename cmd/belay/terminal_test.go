@@ -28,7 +28,7 @@ func TestTerminalPrintsEachLineOnceWhileItIsResized(t *testing.T) {
 	s := b.open()
 	s.say("count")
 	for i := range 10 {
-		s.await(lines[40*i+20])
+		s.await(lines[i/4*40+20]) // in bursts, as when a window is dragged
 		s.resize(60+i%2*30, 24)
 	}
 	s.await(lines[499], emptyPrompt)

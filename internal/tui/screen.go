@@ -95,7 +95,10 @@ func (s *screen) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.PasteMsg:
 		s.paste(msg.Content)
 	case tea.WindowSizeMsg:
-		s.resize(msg.Width, msg.Height)
+		width, height := s.width, s.height
+		if s.resize(msg.Width, msg.Height); (s.width != width || s.height != height) && s.work.turning && s.dialog() == nil {
+			s.settle()
+		}
 	case tea.BackgroundColorMsg:
 		s.background = &msg
 		s.setTheme()

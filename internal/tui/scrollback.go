@@ -3,6 +3,7 @@ package tui
 import (
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -15,6 +16,18 @@ type scrollback struct {
 	waiting []styled.Line
 	// due is set while a [printDue] is on its way.
 	due bool
+	// resizes counts those that have yet to settle.
+	resizes int
+}
+
+// settleTime is longer than tmux holds back the news of a resize that follows another.
+const settleTime = 350 * time.Millisecond
+
+// settle holds all drawing back while a window is dragged during a reply. Rows
+// counted for a size that the terminal no longer has would be doubled or erased.
+func (s *screen) settle() {
+	s.scrollback.resizes++
+	s.after(settleTime, func() { s.scrollback.resizes-- })
 }
 
 // printDue asks for the next lines to be printed.
@@ -24,7 +37,7 @@ func (s *screen) flush() {
 	b := &s.scrollback
 	b.waiting = append(b.waiting, s.transcript.Take()...)
 	switch {
-	case b.due:
+	case b.due || b.resizes > 0:
 	case len(b.waiting) > 0:
 		b.due = true
 		s.do(func() tea.Msg { return printDue{} })
@@ -40,7 +53,9 @@ func (s *screen) printNext(_ tea.Model, msg tea.Msg) tea.Msg {
 	if _, due := msg.(printDue); !due {
 		return msg
 	}
-	s.scrollback.due = false
+	if s.scrollback.due = false; s.scrollback.resizes > 0 {
+		return nil
+	}
 	var texts []string
 	for _, line := range s.scrollback.take(s.width, max(s.height-len(s.frame.lines), 1)) {
 		texts = append(texts, s.theme.Render(line))

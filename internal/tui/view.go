@@ -84,7 +84,7 @@ func (s *screen) View() tea.View {
 }
 
 func (s *screen) draw() (f frame) {
-	if s.leaving && !s.scrollback.due {
+	if s.leaving && !s.scrollback.due || s.scrollback.resizes > 0 {
 		return frame{lines: []styled.Line{styled.New(styled.Plain, " ")}}
 	}
 	f.add(s.transcript.Live(s.spinner())...)
