@@ -1,28 +1,42 @@
 package grep
 
 import (
-	"fmt"
+	"encoding/binary"
 	"regexp/syntax"
 	"slices"
-	"strings"
 	"unicode/utf8"
 )
+
+// A program is what the automata of one pattern share.
+type program struct {
+	prog *syntax.Prog
+	// looksBack is set if the character before matters, which doubles the states.
+	looksBack bool
+	// alphabet is nil if bytes will do.
+	alphabet *alphabet
+	twins    [utf8.RuneSelf][]rune
+}
+
+func programOf(prog *syntax.Prog) program {
+	readers := readersOf(prog)
+	looksBack := slices.ContainsFunc(prog.Inst, func(inst syntax.Inst) bool { return inst.Op == syntax.InstEmptyWidth })
+	return program{prog, looksBack, alphabetOf(prog, readers), readers.twins()}
+}
 
 // A dfa runs a regular expression at one table look-up a byte, several times
 // faster than package regexp, which tracks more than whether a line matches.
 // Its states are made as the input calls for them.
 type dfa struct {
-	prog *syntax.Prog
-	// looksBack is set if the character before matters, which doubles the states.
-	looksBack bool
-	// bytewise is set if nothing beyond ASCII can match, so that such text need not be decoded.
-	bytewise bool
-	states   []state
-	ids      map[string]int32
-	// next has a row of 256 for each state, and an id is the start of its row.
-	// The moves on decoded characters beyond ASCII are in wide.
-	next []int32
-	wide map[move]int32
+	*program
+	states []state
+	ids    map[string]int32
+	// next has a row for each state, with a move for each symbol. An id is the start of its row.
+	next     []int32
+	rowSize  int32
+	blankRow []int32
+	room     int
+	// spelled is room for the symbols of the lanes.
+	spelled [4][]uint16
 }
 
 // A state is the instructions that wait for a character, and the kind of
@@ -32,52 +46,41 @@ type state struct {
 	previous rune
 }
 
-type move struct {
-	from int32
-	on   rune
-}
-
 const (
 	lineStart int32 = 0
 	unknown   int32 = -1
 	matched   int32 = -2
 
-	rowSize   = 256
-	maxStates = 2048
-	maxWide   = 1 << 16
-	noRune    = -1
+	// maxMoves bounds the table, at four bytes a move. A full one is begun again.
+	maxMoves = 8 << 20
+	noRune   = -1
 )
 
-func newDFA(prog *syntax.Prog) *dfa {
-	d := &dfa{prog: prog}
-	d.looksBack = slices.ContainsFunc(prog.Inst, func(inst syntax.Inst) bool { return inst.Op == syntax.InstEmptyWidth })
-	d.bytewise = !slices.ContainsFunc(prog.Inst, seesWide)
+func newDFA(p *program) *dfa {
+	d := &dfa{program: p, rowSize: 256, room: maxMoves}
+	if p.alphabet != nil {
+		d.rowSize = int32(p.alphabet.size)
+	}
+	d.blankRow = slices.Repeat([]int32{unknown}, int(d.rowSize))
 	d.reset()
 	return d
 }
 
-// seesWide reports whether an instruction can tell one character beyond ASCII from several stray bytes.
-func seesWide(inst syntax.Inst) bool {
-	if inst.Op == syntax.InstEmptyWidth {
-		return syntax.EmptyOp(inst.Arg)&syntax.EmptyNoWordBoundary != 0
-	}
-	// Case aside, k is also the Kelvin sign, and s the long s.
-	foldsWide := len(inst.Rune) == 1 && syntax.Flags(inst.Arg)&syntax.FoldCase != 0 && strings.ContainsRune("kKsS", inst.Rune[0])
-	return foldsWide || slices.ContainsFunc(inst.Rune, func(r rune) bool { return r >= utf8.RuneSelf })
-}
-
 func (d *dfa) reset() {
-	d.states, d.next, d.ids, d.wide = nil, d.next[:0], map[string]int32{}, map[move]int32{}
+	d.states, d.next, d.ids = nil, d.next[:0], map[string]int32{}
 	d.intern(state{previous: noRune})
 }
 
 func (d *dfa) intern(s state) int32 {
-	key := fmt.Sprint(s)
-	id, known := d.ids[key]
+	key := []byte{byte(s.previous)}
+	for _, thread := range s.threads {
+		key = binary.AppendUvarint(key, uint64(thread))
+	}
+	id, known := d.ids[string(key)]
 	if !known {
 		id = int32(len(d.next))
-		d.ids[key], d.states = id, append(d.states, s)
-		d.next = append(d.next, slices.Repeat([]int32{unknown}, rowSize)...)
+		d.ids[string(key)], d.states = id, append(d.states, s)
+		d.next = append(d.next, d.blankRow...)
 	}
 	return id
 }
@@ -93,7 +96,7 @@ func (d *dfa) findInLines(text []byte, from int) int {
 			next := min(endOfLine(text, least)+1, len(text))
 			lanes[i], end = text[end:next], next
 		}
-		if !d.rulesOut(lanes) {
+		if !rulesOut(d.next, lanes) && (d.alphabet == nil || !rulesOut(d.next, d.spell(lanes))) {
 			if at := d.find(text[from:end]); at >= 0 {
 				return from + at
 			}
@@ -103,11 +106,18 @@ func (d *dfa) findInLines(text []byte, from int) int {
 	return -1
 }
 
+func (d *dfa) spell(lanes [4][]byte) [4][]uint16 {
+	for i, lane := range lanes {
+		d.spelled[i] = d.alphabet.spell(d.spelled[i][:0], lane)
+	}
+	return d.spelled
+}
+
 // rulesOut reports whether the known moves show that no lane holds a match. Each
 // look-up waits for the one before, so four lanes abreast take the time of one.
-func (d *dfa) rulesOut(lanes [4][]byte) bool {
+func rulesOut[S byte | uint16](next []int32, lanes [4][]S) bool {
 	abreast := min(len(lanes[0]), len(lanes[1]), len(lanes[2]), len(lanes[3]))
-	next, w, x, y, z := d.next, lanes[0][:abreast], lanes[1][:abreast], lanes[2][:abreast], lanes[3][:abreast]
+	w, x, y, z := lanes[0][:abreast], lanes[1][:abreast], lanes[2][:abreast], lanes[3][:abreast]
 	var a, b, c, e int32
 	for i := range w {
 		a, b, c, e = next[a+int32(w[i])], next[b+int32(x[i])], next[c+int32(y[i])], next[e+int32(z[i])]
@@ -116,7 +126,7 @@ func (d *dfa) rulesOut(lanes [4][]byte) bool {
 		}
 	}
 	for i, at := range [4]int32{a, b, c, e} {
-		if at, end := d.run(at, lanes[i], abreast); at != lineStart || end < len(lanes[i]) {
+		if at, end := run(next, at, lanes[i], abreast); at != lineStart || end < len(lanes[i]) {
 			return false
 		}
 	}
@@ -127,11 +137,11 @@ func (d *dfa) rulesOut(lanes [4][]byte) bool {
 func (d *dfa) find(text []byte) int {
 	at := lineStart
 	for i := 0; i < len(text); {
-		if at, i = d.run(at, text, i); i == len(text) {
+		if at, i = run(d.next, at, text, i); i == len(text) {
 			break
 		}
 		r, size := rune(text[i]), 1
-		if !d.bytewise {
+		if d.alphabet != nil {
 			r, size = utf8.DecodeRune(text[i:])
 		}
 		if at = d.move(at, r); at == matched {
@@ -146,8 +156,8 @@ func (d *dfa) find(text []byte) int {
 }
 
 // run makes the moves that are known, and stops before a match or a new one.
-func (d *dfa) run(at int32, text []byte, i int) (int32, int) {
-	for next := d.next; i < len(text); i++ {
+func run[S byte | uint16](next []int32, at int32, text []S, i int) (int32, int) {
+	for ; i < len(text); i++ {
 		to := next[at+int32(text[i])]
 		if to < 0 {
 			break
@@ -158,23 +168,23 @@ func (d *dfa) run(at int32, text []byte, i int) (int32, int) {
 }
 
 func (d *dfa) move(from int32, r rune) int32 {
-	narrow := r < utf8.RuneSelf || d.bytewise
-	if narrow && d.next[from+r] != unknown {
-		return d.next[from+r]
+	symbol := r
+	if d.alphabet != nil {
+		symbol = int32(d.alphabet.symbol(r))
 	}
-	if to, known := d.wide[move{from, r}]; known {
+	if to := d.next[from+symbol]; to != unknown {
 		return to
 	}
-	s := d.states[from/rowSize]
-	if len(d.states) >= maxStates || len(d.wide) >= maxWide {
+	s := d.states[from/d.rowSize]
+	if len(d.next) >= d.room {
 		d.reset()
 		from = d.intern(s)
 	}
 	to := d.step(s, r)
-	if narrow {
-		d.next[from+r] = to
-	} else {
-		d.wide[move{from, r}] = to
+	if d.next[from+symbol] = to; r < utf8.RuneSelf {
+		for _, twin := range d.twins[r] {
+			d.next[from+twin] = to
+		}
 	}
 	return to
 }

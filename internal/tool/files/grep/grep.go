@@ -26,7 +26,7 @@ const (
 
 // A Pattern is a compiled expression in the syntax of package regexp.
 type Pattern struct {
-	prog    *syntax.Prog
+	program
 	needles []needle
 }
 
@@ -38,7 +38,10 @@ func Compile(expression string) (*Pattern, error) {
 	}
 	re = re.Simplify()
 	prog, err := syntax.Compile(re)
-	return &Pattern{prog, needlesOf(re)}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Pattern{programOf(prog), needlesOf(re)}, nil
 }
 
 // A Line is a line that matches. Text is valid until the next one is found.
@@ -60,7 +63,7 @@ type Searcher struct {
 
 // Searcher returns a new searcher for p.
 func (p *Pattern) Searcher() *Searcher {
-	return &Searcher{newDFA(p.prog), p.needles, make([]int, len(p.needles)), make([]byte, chunkSize)}
+	return &Searcher{newDFA(&p.program), p.needles, make([]int, len(p.needles)), make([]byte, chunkSize)}
 }
 
 // Search calls found for each matching line of a file, until it returns false.

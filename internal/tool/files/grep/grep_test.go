@@ -21,7 +21,9 @@ func search(t testing.TB, expression, text string) (lines []string) {
 		lines = append(lines, fmt.Sprintf("%d:%s", line.Number, line.Text))
 		return true
 	}
-	if err := pattern.Searcher().Search(t.Context(), strings.NewReader(text), note); err != nil {
+	searcher := pattern.Searcher()
+	searcher.room = 1 << 18 // so that a short text can fill it
+	if err := searcher.Search(t.Context(), strings.NewReader(text), note); err != nil {
 		t.Fatal(err)
 	}
 	if whole := lines; len(text) > 1000 {
@@ -64,12 +66,12 @@ func TestAgreesWithPackageRegexp(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	for i := range 3000 {
 		expression := sample(random, 1, "", "(?i)") + sample(random, 1+random.IntN(6), "a", "qz", "Q", "é", "k", "s", ".", `\w+`, `\s*`,
-			"^", "$", `\b`, `\B`, "[^a]", "[aZé]", "(qz|Za)", "(a|qz)?", "(qz)+", "(?-i:Z)", "|", "z{2}", `\pL`, `\n`)
+			"^", "$", `\b`, `\B`, "[^a]", "[aZé]", "(qz|Za)", "(a|qz)?", "(qz)+", "(?-i:Z)", "|", "z{2}", `\pL`, "[à-ſ]", "😀", `\n`)
 		length := 40
 		if i%25 == 0 {
 			length = 6000 // enough for vectors and lanes, and to give up on needles
 		}
-		compare(t, expression, sample(random, length, "a", "q", "z", "qz", "Q", "Z", "é", "É", "K", "\u212A", "ſ", " ", "\n", "\n", "\xff"))
+		compare(t, expression, sample(random, length, "a", "q", "z", "qz", "Q", "Z", "é", "É", "K", "\u212A", "ſ", "😀", "😁", " ", "\n", "\n", "\xff"))
 	}
 }
 
@@ -130,7 +132,7 @@ func BenchmarkLog(b *testing.B) {
 		words[i] += " "
 	}
 	text := strings.Repeat(sample(rand.New(rand.NewPCG(1, 2)), 200_000, append(words, "\n")...), 64)
-	for _, expression := range []string{"noodle", "(?i)noodle", "noodle|handle |tortilla", "(?i)grüße", `\w{40}`, `\d{3}-\d{3}`} {
+	for _, expression := range []string{"noodle", "(?i)noodle", "noodle|handle |tortilla", "(?i)grüße", `\pL{30}`, `[a-m].{12}\d{9}`, `\w{40}`, `\d{3}-\d{3}`} {
 		pattern, _ := Compile(expression)
 		b.Run(expression, func(b *testing.B) {
 			b.SetBytes(int64(len(text)))

@@ -24,7 +24,10 @@ type needle struct {
 func commonness(b byte) int {
 	const byFrequency = " \tetrnaisoc0l,d)(up.fm/_=\"g1xhbv:2AST}{EyRI4CO36N8PMwLDk-[]5F*9U7BV<>;&#GX'!+WHz|qYK\\%jQZ"
 	rank := strings.IndexByte(byFrequency, b)
-	if rank < 0 {
+	switch {
+	case b >= 0xC0: // where a script is used at all, its letters all begin alike
+		return 50
+	case rank < 0:
 		return 1
 	}
 	return 1 + 150/(rank+1)
