@@ -24,7 +24,7 @@ func (a *Agent) wireHooks() error {
 		return nil
 	}
 	a.hooks = &hook.Set{Options: hook.Options{
-		Root: a.Root(), Script: a.Shell.Argv, Describe: a.describeToHook, Notify: a.Session.Emit,
+		Root: a.Root(), Script: a.Shell.Argv, Describe: a.describeToHook, Notify: a.Session.Emit, Strict: a.Options.Guest,
 		Bound: func(text string) string { return a.Session.Outputs.Bound(a.Masker.Mask(text), hook.MaxText) },
 	}}
 	if err := a.loadHooks(); err != nil || !slices.ContainsFunc(hook.Events(), a.hooks.Has) {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -52,7 +53,7 @@ func (a *Agent) loadHooks() error {
 
 func (a *Agent) addHooks(hooks config.Hooks, usual proc.Runner) (err error) {
 	pick := func(h config.Hook) proc.Runner {
-		if h.Sandbox {
+		if *cmp.Or(h.Sandbox, &a.Options.Guest) {
 			return a.Runner
 		}
 		return usual

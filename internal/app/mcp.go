@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -72,7 +73,7 @@ func (a *Agent) define(name string, server configuredServer, outside proc.Runner
 	if d.URL != "" && name == a.Settings.Memory.Server {
 		d.Headers = a.memoryHeaders(d.Headers)
 	}
-	if d.URL != "" || server.sandboxed() {
+	if d.URL != "" || *cmp.Or(server.Sandbox, new(server.fromProject || a.Options.Guest)) {
 		return d
 	}
 	d.Runner, d.Untrusted = outside, []string{a.Root()}
@@ -158,13 +159,6 @@ type configuredServer struct {
 	fromProject bool
 }
 
-func (s configuredServer) sandboxed() bool {
-	if s.Sandbox == nil {
-		return s.fromProject
-	}
-	return *s.Sandbox
-}
-
 // configuredServers may return some beside an error. belay's own settings win over the shared file, and both over the editor.
 func (p *Project) configuredServers(settings *config.Loaded) (map[string]configuredServer, error) {
 	servers := map[string]configuredServer{}
@@ -186,6 +180,7 @@ func (p *Project) configuredServers(settings *config.Loaded) (map[string]configu
 	for name, server := range settings.MCPServers {
 		servers[name] = configuredServer{server, p.isProjects(settings.Origin("mcpServers." + name))}
 	}
+	maps.DeleteFunc(servers, func(_ string, server configuredServer) bool { return p.Options.Guest && !server.Guests })
 	return servers, failure
 }
 

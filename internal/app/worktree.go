@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"belay/internal/proc"
@@ -75,13 +77,16 @@ func (p *Project) EnterWorktree(ctx context.Context, key string, progress io.Wri
 
 // setUp runs the setup command in a sandbox that can write dir, and has more access.
 func (p *Project) setUp(ctx context.Context, dir string, more tool.Access, progress io.Writer) error {
-	options := Options{Workspace: dir, Profile: p.Options.Profile, Trust: p.Options.Trust, Access: tool.Write | tool.Shell | more}
+	options := Options{Workspace: dir, Profile: p.Options.Profile, Trust: p.Options.Trust, Guest: p.Options.Guest, Access: tool.Write | tool.Shell | more}
 	options.Flags.Mode, options.Flags.Sandbox = "default", p.Options.Flags.Sandbox
 	inner, err := Open(p.Host, options)
 	if err != nil {
 		return err
 	}
 	defer inner.Close()
+	// A worker has more to hide than its settings say, and keeps a run's state with the run.
+	inner.Settings.Sandbox.Hide = slices.Concat(inner.Settings.Sandbox.Hide, p.Settings.Sandbox.Hide)
+	inner.Dir = filepath.Join(filepath.Dir(p.Dir), filepath.Base(inner.Dir))
 	a, err := inner.Start(Start{})
 	if err != nil {
 		return err

@@ -21,8 +21,8 @@ type Hook struct {
 	// Async runs it in the background, where it decides nothing.
 	Async         bool   `json:"async,omitempty"`
 	StatusMessage string `json:"statusMessage,omitempty"`
-	// Sandbox confines one of the user's hooks. A project's always are.
-	Sandbox bool `json:"sandbox,omitempty"`
+	// Sandbox confines one of the user's hooks; unless it is set, only in a guest's run. A project's always are.
+	Sandbox *bool `json:"sandbox,omitempty"`
 }
 
 // HooksOf returns the hooks in force from the sources that pass test.

@@ -19,8 +19,10 @@ type MCPServer struct {
 	EnvPassthrough []string `json:"envPassthrough,omitempty"`
 	// Dir is absolute, or relative to the workspace.
 	Dir string `json:"cwd,omitempty"`
-	// Sandbox is true for a project's server and false for the user's, unless it is set.
+	// Sandbox is true for a project's server and in a guest's run, and otherwise false, unless it is set.
 	Sandbox *bool `json:"sandbox,omitempty"`
+	// Guests lends it, with its credentials, to the runs of other users on a worker.
+	Guests bool `json:"guests,omitempty"`
 
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]string `json:"headers,omitempty" secret:"true"`

@@ -57,11 +57,14 @@ func (s *Set) run(ctx context.Context, c command, in Input) Verdict {
 	defer cancel()
 	output, err := proc.Capture(limited, c.runner, s.spec(c, in), maxOutput)
 	complaint := s.Bound(strings.TrimSpace(disk.Text(output.Stderr)))
+	strict := s.Strict && (in.Event == PreToolUse || in.Event == UserPromptSubmit)
 	var v Verdict
 	switch {
 	case err != nil:
 	case output.Status == BlockStatus:
 		v.Blocks = []string{cmp.Or(complaint, noReason)}
+	case output.Status != 0 && strict:
+		err = fmt.Errorf("it ended with status %d. %s", output.Status, complaint)
 	case output.Status != 0:
 		s.Notify(event.Warnf("the %s hook `%s` ended with status %d. %s", in.Event, c.Command, output.Status, complaint))
 	case output.Truncated:
@@ -76,6 +79,9 @@ func (s *Set) run(ctx context.Context, c command, in Input) Verdict {
 	silent := fmt.Sprintf("%s hook `%s` gave no answer: %v", in.Event, c.Command, err)
 	if ctx.Err() == nil && !errors.Is(err, proc.ErrClosed) {
 		s.Notify(event.Warnf("the %s", silent))
+	}
+	if strict {
+		return Verdict{Blocks: []string{"the " + silent}}
 	}
 	return Verdict{Doubts: []string{"The " + silent + "."}}
 }

@@ -23,6 +23,9 @@ type Options struct {
 	// Bound makes a hook's text fit to be told to a model.
 	Bound  func(text string) string
 	Notify event.Sink
+	// Strict has a hook that fails refuse the call or the message, since whoever
+	// would be asked, or could make it fail, is not the one whose guard it is.
+	Strict bool
 }
 
 // A Set holds the hooks of one session. Once they are added, it is safe for concurrent use.
