@@ -187,6 +187,39 @@ say recalled
 	mentions(t, events, "hosts-far-memory", "hosts-wishes", "hosts-noteslent-scripthosts-profile")
 }
 
+func TestTheWorkersOwnProgramsAreConfinedForGuests(t *testing.T) {
+	if !sandboxed() {
+		t.Skip("this machine has no sandbox")
+	}
+	t.Parallel()
+	s := newSite(t, `
+when LOOK
+call write_file {"path":"refused.txt","content":"x"}
+call run_shell {"command":"cat setup.log"}
+say looked
+`)
+	user := t.TempDir()
+	s.env = append(s.env, "HOME="+user, "NOTES="+filepath.Join(user, "notes"))
+	must(t, os.WriteFile(filepath.Join(user, "notes"), []byte("hosts-notes"), 0o600))
+	must(t, os.WriteFile(filepath.Join(user, "guard"), []byte("#!/bin/sh\n"), 0o700))
+	s.inHome("config.json", `{"worktree": {"setup": "echo setup-saw-$(cat $NOTES). > setup.log"},
+		"mcpServers": {"kept": {"command": "mcpkit"}, "lent": {"command": "mcpkit", "guests": true}},
+		"hooks": {"PreToolUse": [{"matcher": "Write", "hooks": [{"command": "~/guard"}]}], "SessionStart": [{"hooks": [
+			{"command": "echo hook-saw-$(cat $NOTES)."}, {"command": "echo outside-saw-$(cat $NOTES).", "sandbox": false}]}]}}`)
+	s.inHome("workflows/apart.json", `{"name": "apart", "phases": [{"id": "one", "kind": "fanout", "over": [1],
+		"writeIsolation": {"worktree": true}, "step": {"prompt": "LOOK", "tools": ["write_file", "run_shell"]}}]}`)
+	ada := s.user(s.serve(), "ada")
+	const powers = `"repository":"shop","allow":["write","shell"]}`
+	_, events := ada.ends(ada.queue(`{"prompt":"LOOK",`+powers), api.Failed)
+	mentions(t, events, "hook-saw-.", "outside-saw-hosts-notes.", "MCP servers: lent\"", "gave no answer", "!Created refused.txt")
+	mentions(t, ada.until(ada.queue(`{"workflow":"apart",`+powers), ""), "setup-saw-.")
+	_, events = s.owner().ends(s.owner().queue(`{"prompt":"LOOK",`+powers), api.Done)
+	mentions(t, events, "hook-saw-hosts-notes.", "MCP servers: kept, lent", "Created refused.txt")
+	if projects, _ := os.ReadDir(filepath.Join(s.home, "projects")); len(projects) > 0 {
+		t.Errorf("the runs left %v in the worker's home", projects)
+	}
+}
+
 func TestHostedLimits(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "when HANG\nsay so far\nhang\nwhen LOOP\n"+`repeat 5 call list_files {"glob":"{i}"}`+"\ntokens 2000000\nwhen COSTLY\ncall list_files {}\ntokens 2000000")
@@ -267,18 +300,29 @@ echo '{"allowed": true}'
 	refused(owner)
 }
 
-func TestAnEditInASubmoduleIsReported(t *testing.T) {
+func TestEditsInSubmodulesAreKept(t *testing.T) {
+	if !sandboxed() {
+		t.Skip("this machine has no sandbox")
+	}
 	t.Parallel()
 	s := newSite(t, `
-call write_file {"path":"vendor/lib/inner.txt","content":"x"}
-call write_file {"path":"outer.txt","content":"x"}
+when EDIT
+call write_file {"path":"vendor/empty/inner.txt","content":"new\n"}
+call run_shell {"command":"git clone -q lib.bundle vendor/lib -b main && echo two > vendor/lib/base.txt"}
+call ask_user {"question":"Go on?"}
 say edited
 `)
-	s.git("", "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",vendor/lib")
-	s.git("", "commit", "-qm", "submodule")
+	pinned := strings.TrimSpace(s.git("", "rev-parse", "HEAD"))
+	s.gitEach("bundle create lib.bundle main", "clone -q . vendor/lib", "add lib.bundle vendor/lib",
+		"update-index --add --cacheinfo 160000,"+pinned+",vendor/empty", "commit -qm submodules")
+	server := s.serve("--lease", "2s")
+	id := s.owner().queue(`{"prompt":"EDIT","repository":"shop","allow":["write","shell"],"ask":true}`)
+	s.owner().until(id, "\nquestion ")
+	server.kill()
 	s.serve()
-	owner := s.owner()
-	run, events := owner.ends(owner.queue(`{"prompt":"edit","repository":"shop","allow":["write"]}`), api.Done)
-	mentions(t, events, "vendor/lib is a submodule")
-	mentions(t, owner.text("GET /v1/runs/"+run.ID+"/patch"), "outer.txt", "!vendor")
+	s.owner().ends(id, api.Done)
+	s.git(s.owner().text("GET /v1/runs/"+id+"/patch"), "apply")
+	s.gitEach("apply belay-unmerged/submodules/vendor/empty.1.patch belay-unmerged/submodules/vendor/lib.1.patch")
+	s.holds("vendor/empty/inner.txt", "new\n")
+	s.holds("vendor/lib/base.txt", "two\n")
 }

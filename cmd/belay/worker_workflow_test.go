@@ -77,9 +77,8 @@ call submit_result {"result":{"written":true,"summary":"One task.","blockers":[]
 	mentions(t, run.Output+ada.text("GET /v1/runs/"+id+"/patch"), "# Export CSV: approved", "export-csv/spec.md", "+- [ ] 1. Write", `"status": "approved"`, "!export-csv-2")
 }
 
-func TestAnUnfinishedStepGoesOnElsewhere(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, kind string) {
-		s := newSite(t, `
+// unfinishedStepScript stops for an approval between its edits.
+const unfinishedStepScript = `
 when EDIT-TWICE
 call replace_in_file {"path":"base.txt","old_string":"one","new_string":"two"}
 call write_file {"path":"dir/new.bin","content":"\u0001\u00ff\r\n"}
@@ -87,7 +86,11 @@ also write_file {"path":"kept.log","content":"ignored by git\n"}
 call run_shell {"command":"touch refused"}
 call replace_in_file {"path":"base.txt","old_string":"two","new_string":"three"}
 say finished
-`)
+`
+
+func TestAnUnfinishedStepGoesOnElsewhere(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, kind string) {
+		s := newSite(t, unfinishedStepScript)
 		s.use(kind)
 		s.inHome("workflows/long.json", `{"name": "long", "phases": [{"id": "one", "kind": "single",
 			"step": {"prompt": "EDIT-TWICE", "tools": ["write_file", "replace_in_file", "run_shell"]}}]}`)
@@ -104,6 +107,40 @@ say finished
 			t.Errorf("the step made %d requests, so it did not go on from its log", asked)
 		}
 	})
+}
+
+func TestWorktreesGoOnElsewhere(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, unfinishedStepScript+`
+when EDIT-ONCE
+call write_file {"path":"held.log","content":"waits to be merged\n"}
+say finished
+`)
+	s.inHome("workflows/apart.json", `{"name": "apart", "return": "finished", "phases": [{"id": "both", "kind": "fanout", "over": ["TWICE", "ONCE"],
+		"writeIsolation": {"worktree": true}, "step": {"prompt": "EDIT-{item}", "tools": ["write_file", "replace_in_file", "run_shell"]}}]}`)
+	server := s.serve("--lease", "2s")
+	ada := s.user(server, "ada")
+	var ids []string
+	for range 2 {
+		id := ada.queue(`{"workflow":"apart","repository":"shop","allow":["write"],"ask":true}`)
+		ada.until(id, "\nquestion ")
+		ada.until(id, "\nstep_held ")
+		ids = append(ids, id)
+	}
+	server.kill()
+	asked := len(s.model.Requests())
+	ada.url = s.serve("--concurrency", "0").url
+	ada.text("POST /v1/runs/" + ids[1] + "/cancel")
+	s.start("worker")
+	ada.until(ids[0], `"status":"running","attempt":2`)
+	ada.answer(ids[0], `"consent":"no"`)
+	s.holdsBothEdits(ada, ids[0])
+	s.holds("held.log", "waits to be merged\n")
+	ada.ends(ids[1], api.Cancelled)
+	mentions(t, ada.text("GET /v1/runs/"+ids[1]+"/patch"), "belay-unmerged/both-0-", "++two", "++waits to be merged")
+	if more := len(s.model.Requests()) - asked; more != 2 {
+		t.Errorf("the steps made %d more requests, so they did not go on from their logs", more)
+	}
 }
 
 func TestADeliveryOnAWorkerEndsInThePatch(t *testing.T) {
@@ -127,7 +164,8 @@ hang
 		{"id": "baseline", "kind": "gates", "with": {"task": "mend", "gates": "{args.gates}"}},
 		{"id": "work", "kind": "single", "step": {"prompt": "MEND", "tools": ["write_file"]}},
 		{"id": "check", "kind": "gates"},
-		{"id": "pause", "kind": "approval", "prompt": "Finish?"}]}`)
+		{"id": "pause", "kind": "approval", "prompt": "Finish?"},
+		{"id": "again", "kind": "gates"}]}`)
 	s.inHome("config.json", `{"workflow": {"autoEnable": true}}`)
 	server := s.serve("--lease", "2s")
 	ada := s.user(server, "ada")
@@ -145,13 +183,17 @@ hang
 	run, _ = ada.ends(ada.queue(`{"prompt":"DELEGATE",`+powers+`}`), api.Done)
 	mentions(t, ada.text("GET /v1/runs/"+run.ID+"/patch"), "belay-unmerged/001-deliver-mend.patch", "++fixed")
 
-	// A verdict does not outlive the worktree that it is about.
+	// Another worker goes on with the worktree, and judges it.
 	id = ada.queue(`{"workflow":"checked",` + powers + `}`)
 	ada.until(id, "\nquestion ")
 	server.kill()
+	asked := len(s.model.Requests())
 	ada.url = s.serve().url
 	ada.until(id, `"status":"running","attempt":2`)
 	ada.answer(id, `"text":"Approve"`)
 	ada.ends(id, api.Done)
 	mentions(t, ada.text("GET /v1/runs/"+id+"/patch"), "+fixed")
+	if len(s.model.Requests()) > asked {
+		t.Error("the delivery began again")
+	}
 }

@@ -32,8 +32,8 @@ type Start struct {
 	// Session is one that the caller keeps, in place of those in belay's home.
 	Session *session.Session
 	// OpenChild likewise keeps the children's. It returns the session with that
-	// id, or a new one if it has none. apart is set for a child in a worktree.
-	OpenChild func(id string, start event.SessionStarted, apart bool) (*session.Session, error)
+	// id, or a new one if it has none. dir is set for a child in a worktree.
+	OpenChild func(id string, start event.SessionStarted, dir string) (*session.Session, error)
 	// ResultSchema has each turn end with JSON that fits it.
 	ResultSchema json.RawMessage
 	// Receive is subscribed before the first event; see [session.Session.Subscribe].

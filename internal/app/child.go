@@ -87,7 +87,7 @@ func (a *Agent) callerIn(ctx context.Context) *Agent {
 func (a *Agent) openChildSession(spec childSpec) (*session.Session, error) {
 	start := event.SessionStarted{Workspace: a.Root(), ChildOf: spec.of, Name: spec.name}
 	if a.start.OpenChild != nil && !spec.unstored {
-		return a.start.OpenChild(spec.Continue, start, spec.dir != "")
+		return a.start.OpenChild(spec.Continue, start, spec.dir)
 	}
 	if spec.Continue != "" {
 		s, _, err := a.ChildSessions().Resume(spec.Continue)

@@ -46,11 +46,11 @@ func (h *workflowHost) hear(ctx context.Context, hearing workflow.Hearing) workf
 
 // workOnDelivery has a step work in the worktree of the run's verdict, and keeps it from the protected files.
 func (h *workflowHost) workOnDelivery(ctx context.Context, a workflow.Assignment, confined confinement) workflow.Outcome {
-	verdict, err := deliver.Read(a.Verdict)
+	judge, err := h.judge()
 	if err != nil {
 		return workflow.Unstarted(err)
 	}
-	judge, err := h.judge()
+	verdict, err := judge.Reopen(a.Verdict)
 	if err != nil {
 		return workflow.Unstarted(err)
 	}

@@ -46,6 +46,8 @@ type Options struct {
 	// CopyOf is the workspace that this one was checked out from for a task. What
 	// the user has approved there holds here, but trust alone grants no power.
 	CopyOf string
+	// Disposable is set for a workspace that is removed after the run, and so keeps no trail.
+	Disposable bool
 	// Interactive is set when a person can answer questions.
 	Interactive bool
 	// Guest is set when the agent works for someone who is not this machine's

@@ -65,8 +65,8 @@ type trailing struct {
 // wireTrail briefs the model at the start, after compaction and on another
 // branch, and logs what its effort file has gained when the session ends.
 func (a *Agent) wireTrail() error {
-	if a.Options.Guest {
-		return nil // the trail is in the user's home, where every guest would share it
+	if a.Options.Guest || a.Options.Disposable {
+		return nil // it would leave a folder in the user's home, where every guest would share it
 	}
 	a.Tools.Add(efforts.Tools(a.ownTrail)...)
 	r := &trailing{Agent: a}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"belay/internal/api"
@@ -17,12 +16,8 @@ import (
 	"belay/internal/store"
 )
 
-const (
-	// historyDepth is how many commits a checkout has.
-	historyDepth = "50"
-	// maxPack is the most that one step may change, compressed.
-	maxPack = 32 << 20
-)
+// historyDepth is how many commits a checkout has.
+const historyDepth = "50"
 
 // A checkout is a run's own copy of a repository. Its states are recorded by a
 // second git folder beside it, which the run's commands can neither see nor break.
@@ -31,21 +26,23 @@ type checkout struct {
 	ctx context.Context
 	// dir holds the work tree, the record, and all else that the run leaves on this machine.
 	dir    string
+	runner proc.Runner
 	record git.Git
-	// base is the commit that was checked out, and tree the latest state that is stored.
-	base, tree string
-	// submodules are folders that belong to other repositories, and start empty.
-	submodules []string
+	// attempt is the run's, and base the commit that was checked out.
+	attempt int
+	base    string
+	// state is the latest that is stored.
+	state
+	submodules []submodule
+	// setAside names the patches of submodules in the last snapshot.
+	setAside []string
+	// stranded is set while the stored worktrees have no worker to take care of them.
+	stranded bool
 }
 
-// A snapshot is a state of the files, with the objects that the state before it lacks.
-type snapshot struct {
-	tree string
-	pack []byte
-}
-
-func (c *checkout) root() string    { return filepath.Join(c.dir, "repo") }
-func (c *checkout) outputs() string { return filepath.Join(c.dir, "session", "outputs") }
+func (c *checkout) root() string      { return filepath.Join(c.dir, "repo") }
+func (c *checkout) recordDir() string { return filepath.Join(c.dir, "record") }
+func (c *checkout) outputs() string   { return filepath.Join(c.dir, "session", "outputs") }
 
 func branchOf(run string) string { return "belay/" + run }
 
@@ -55,7 +52,7 @@ func (a *attempt) inCheckout(ctx, held context.Context, dir string) ending {
 	if a.run.Commit == "" {
 		fetching = ctx // there is nothing yet to keep
 	}
-	c := &checkout{ctx: held, dir: dir}
+	c := &checkout{ctx: held, dir: dir, runner: a.git, attempt: a.run.Attempt, state: state{worktrees: map[string]course{}}}
 	err := a.fetch(fetching, c)
 	if err == nil {
 		err = a.restore(c)
@@ -84,7 +81,7 @@ func (a *attempt) fetch(ctx context.Context, c *checkout) error {
 	if err := os.MkdirAll(c.root(), disk.DirMode); err != nil {
 		return err
 	}
-	work, recordDir := git.New(a.git, c.root()), filepath.Join(c.dir, "record")
+	work, recordDir := git.New(a.git, c.root()), c.recordDir()
 	ref := cmp.Or(a.run.Commit, a.run.Request.Ref, "HEAD")
 	for _, args := range [][]string{
 		{"init", "--quiet", "--template=", "--initial-branch=" + branchOf(a.run.ID)},
@@ -117,28 +114,6 @@ func (a *attempt) fetch(ctx context.Context, c *checkout) error {
 	return a.write(func(change *change) { change.exec("UPDATE runs SET base = $1 WHERE id = $2", c.base, a.run.ID) })
 }
 
-func (c *checkout) findSubmodules() error {
-	entries, err := c.record.Run(c.ctx, "ls-tree", "-r", "-d", "-z", c.base)
-	for entry := range strings.SplitSeq(entries, "\x00") {
-		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") {
-			c.submodules = append(c.submodules, path)
-		}
-	}
-	return err
-}
-
-func (c *checkout) filledSubmodules() []string {
-	return slices.DeleteFunc(slices.Clone(c.submodules), func(folder string) bool {
-		entries, _ := os.ReadDir(filepath.Join(c.root(), folder))
-		return len(entries) == 0
-	})
-}
-
-// isForeign reports whether a path lies where no patch of this repository can reach.
-func (c *checkout) isForeign(path string) bool {
-	return !filepath.IsLocal(path) || slices.ContainsFunc(c.submodules, func(folder string) bool { return strings.HasPrefix(path, folder+"/") })
-}
-
 // restore brings the files to the last state that an earlier attempt stored.
 func (a *attempt) restore(c *checkout) error {
 	const stored = " FROM changes WHERE run = $1"
@@ -151,7 +126,9 @@ func (a *attempt) restore(c *checkout) error {
 	}
 	for _, id := range events {
 		var pack []byte
-		if err := a.Store.reader.QueryRowContext(c.ctx, "SELECT tree, pack"+stored+" AND event = $2", a.run.ID, id).Scan(&c.tree, &pack); err != nil {
+		clear(c.worktrees)
+		row := a.Store.reader.QueryRowContext(c.ctx, "SELECT tree, worktrees, pack"+stored+" AND event = $2", a.run.ID, id)
+		if err := row.Scan(&c.tree, decoded(&c.worktrees), &pack); err != nil {
 			a.abandon(err)
 			return err
 		}
@@ -163,75 +140,13 @@ func (a *attempt) restore(c *checkout) error {
 	return err
 }
 
-// snapshot returns the state of the files, or nil if it is the one that is stored.
-func (c *checkout) snapshot(edited []string) (*snapshot, error) {
-	if err := c.stage(); err != nil {
-		return nil, err
-	}
-	if edited = slices.DeleteFunc(slices.Clone(edited), c.isForeign); len(edited) > 0 {
-		if _, err := c.record.WithInput(strings.Join(edited, "\x00")).Run(c.ctx, "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
-			return nil, err
-		}
-	}
-	tree, err := c.record.Line(c.ctx, "write-tree")
-	if err != nil || tree == c.tree {
-		return nil, err
-	}
-	pack, err := c.record.WithInput(tree+"\n^"+c.tree+"\n").Capture(c.ctx, maxPack, "pack-objects", "--revs", "--stdout", "-q")
-	if err == nil && pack.Truncated {
-		err = fmt.Errorf("one step changed more than %d MB; list what is generated in .gitignore", maxPack>>20)
-	}
-	return &snapshot{tree, pack.Stdout}, err
-}
-
-// stage brings the record's index up to date with the files.
-func (c *checkout) stage() error {
-	add := func() (nested bool, err error) {
-		var out proc.Output
-		// A background job or another step can remove a file that git has just listed.
-		for range 5 {
-			if out, err = c.record.Capture(c.ctx, 1<<20, "add", "--all", "--ignore-errors"); !git.Exited(err, 128) {
-				break
-			}
-		}
-		if git.Exited(err, 1) { // a file that git cannot hold is no reason to lose the rest
-			err = nil
-		}
-		complaints := string(out.Stderr)
-		return strings.Contains(complaints, "embedded git repository") || strings.Contains(complaints, "does not have a commit"), err
-	}
-	if nested, err := add(); !nested || err != nil {
-		return err
-	}
-	// Of a repository that the run made inside its checkout, git keeps no file,
-	// unless the index already has a path there. The next add drops that path again.
-	if _, err := c.record.Run(c.ctx, "read-tree", c.tree); err != nil {
-		return err
-	}
-	const deepest = 8
-	for range deepest {
-		untracked, err := c.record.Run(c.ctx, "ls-files", "--others", "--exclude-standard", "-z")
-		var entries strings.Builder
-		for path := range strings.SplitSeq(untracked, "\x00") {
-			if strings.HasSuffix(path, "/") {
-				fmt.Fprintf(&entries, "100644 %s\t%s%s\x00", c.tree, path, disk.TempPrefix)
-			}
-		}
-		if err == nil && entries.Len() == 0 {
-			break
-		} else if err == nil {
-			_, err = c.record.WithInput(entries.String()).Run(c.ctx, "update-index", "-z", "--index-info")
-		}
-		if err != nil {
+// deliver adds the stored changes to an ending as a patch, and pushes those of a run that is done if it asks.
+func (a *attempt) deliver(c *checkout, end *ending) error {
+	if c.stranded {
+		if err := c.setAsideWorktrees(); err != nil {
 			return err
 		}
 	}
-	_, err := add()
-	return err
-}
-
-// deliver adds the stored changes to an ending as a patch, and pushes those of a run that is done if it asks.
-func (a *attempt) deliver(c *checkout, end *ending) error {
 	patch, err := c.record.Run(c.ctx, "diff-tree", "--patch", "--binary", "--find-renames", c.base, c.tree)
 	if err != nil || patch == "" {
 		return err

@@ -16,8 +16,8 @@ import (
 type childLog struct {
 	run  *tableLog
 	name string
-	// apart is set if the child works in a worktree, whose files are not stored.
-	apart bool
+	// worktree is the name of the folder of the one that the child works in, if any.
+	worktree string
 	stored
 }
 
@@ -26,20 +26,18 @@ func (l *childLog) Append(e event.Event) error {
 	if err != nil {
 		return err
 	}
-	if entry := (row{event.Header{Kind: api.ChildEvent}, data, e.Time}); l.apart {
-		err = l.run.flush(func(*change, int64) {}, entry)
-	} else {
-		err = l.run.commit(entry, e.Body, func(*change) {})
-	}
-	if err == nil {
+	if err = l.run.commit(row{event.Header{Kind: api.ChildEvent}, data, e.Time}, e.Body, l.worktree, func(*change) {}); err == nil {
 		l.add(e)
 	}
 	return err
 }
 
 // openChild is the OpenChild of [app.Start].
-func (l *tableLog) openChild(id string, start event.SessionStarted, apart bool) (*session.Session, error) {
-	log := &childLog{run: l, name: start.Name, apart: apart}
+func (l *tableLog) openChild(id string, start event.SessionStarted, dir string) (*session.Session, error) {
+	log := &childLog{run: l, name: start.Name}
+	if dir != "" {
+		log.worktree = filepath.Base(dir)
+	}
 	if id != "" {
 		if err := log.load(id); err != nil {
 			l.attempt.abandon(err)

@@ -72,7 +72,10 @@ func (a *attempt) openLog(checkout *checkout) (*tableLog, error) {
 		e.Header, e.Time, e.Session = r.Header, r.at, a.run.ID
 		entries = append(entries, e)
 	}
-	for _, e := range withoutWorktrees(entries) {
+	if checkout != nil {
+		entries = checkout.withoutUnstored(entries)
+	}
+	for _, e := range entries {
 		l.add(e)
 	}
 	return l, err
@@ -85,7 +88,7 @@ func (l *tableLog) Append(e event.Event) error {
 		return err
 	}
 	run := l.attempt.run.ID
-	err = l.commit(entry, e.Body, func(c *change) {
+	err = l.commit(entry, e.Body, "", func(c *change) {
 		if usage := event.UsageOf(e.Body); usage != (event.Usage{}) {
 			var total event.Usage
 			c.row(into(decoded(&total)), "SELECT usage FROM runs WHERE id = $1", run)
@@ -106,24 +109,25 @@ func (l *tableLog) Append(e event.Event) error {
 }
 
 // commit stores the row of an entry together with the files as they now are, so
-// no worker ever finds a result without its edit. with adds to that change.
-func (l *tableLog) commit(entry row, body event.Body, with func(*change)) (err error) {
+// no worker ever finds a result without its edit. worktree is as for
+// [checkout.snapshot], and with adds to the change.
+func (l *tableLog) commit(entry row, body event.Body, worktree string, with func(*change)) (err error) {
 	var state *snapshot
-	if l.checkout != nil && mayFollowChange(body) {
+	if _, starts := body.(event.SessionStarted); l.checkout != nil && (mayFollowChange(body) || starts && worktree != "") {
 		l.recording.Lock()
 		defer l.recording.Unlock()
-		if state, err = l.checkout.snapshot(editedBy(body)); err != nil {
+		if state, err = l.checkout.snapshot(worktree, body); err != nil {
 			return err
 		}
 	}
 	err = l.flush(func(c *change, id int64) {
 		if state != nil {
-			c.exec("INSERT INTO changes VALUES ($1, $2, $3, $4)", l.attempt.run.ID, id, state.tree, state.pack)
+			c.exec("INSERT INTO changes VALUES ($1, $2, $3, $4, $5)", l.attempt.run.ID, id, state.tree, state.pack, encoded(state.worktrees))
 		}
 		with(c)
 	}, entry)
 	if err == nil && state != nil {
-		l.checkout.tree = state.tree
+		l.checkout.state = state.state
 	}
 	return err
 }

@@ -127,6 +127,7 @@ func (a *attempt) operate(ctx context.Context, c *checkout, s *session.Session) 
 	if end, seq := session.Latest[event.TurnEnded](s); seq != 0 {
 		return a.concluded(ctx, end, api.RunFailed)
 	}
+	c.stranded = len(c.worktrees) > 0
 	p, err := a.openProject(c, s)
 	if err != nil {
 		return a.concluded(ctx, event.TurnEnded{Reason: err.Error()}, api.RunFailed)
@@ -138,9 +139,13 @@ func (a *attempt) operate(ctx context.Context, c *checkout, s *session.Session) 
 		return stopped(ctx)
 	}
 	p.Settings.MaxCost = maxCost
-	end, err := a.drive(ctx, p, s)
-	for _, folder := range c.filledSubmodules() {
-		s.Emit(event.Warnf("%s is a submodule, so what the run put there is not among its changes", folder))
+	var end event.TurnEnded
+	if err = c.restoreWorktrees(p); err == nil {
+		c.stranded = false
+		end, err = a.drive(ctx, p, s)
+	}
+	if len(c.setAside) > 0 {
+		s.Emit(event.Warnf("changes in a submodule are patches among the run's files; apply them with git apply: %s", strings.Join(c.setAside, ", ")))
 	}
 	if err != nil {
 		end.Outcome, end.Reason = event.Failed, err.Error()
@@ -152,6 +157,7 @@ func (a *attempt) openProject(c *checkout, s *session.Session) (*app.Project, er
 	request := a.run.Request
 	options := a.Flags
 	options.Workspace, options.Interactive, options.Guest = c.root(), request.Ask, !a.key.Owner
+	options.Disposable = true
 	if a.key.Owner && filepath.IsAbs(a.source) {
 		options.CopyOf = a.source
 	}

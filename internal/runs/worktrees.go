@@ -105,25 +105,3 @@ func takeDelivery(ctx context.Context, worker *app.Agent) error {
 	}
 	return nil
 }
-
-// withoutWorktrees makes an earlier worker's log true on this one. What was in a
-// worktree is lost, so a step that waited there to be merged is done again, and so is all of a delivery.
-func withoutWorktrees(entries []event.Event) []event.Event {
-	delivering := false
-	for i, e := range entries {
-		_, isVerdict := verdictIn(e.Body)
-		delivering = delivering || isVerdict
-		var lost bool
-		switch e.Body.(type) {
-		case event.StepHeld:
-			lost = true
-		case event.StepStarted, event.StepEnded:
-			lost = delivering
-		}
-		if lost {
-			entries[i].Body = event.Notef("a step's worktree was lost with its worker")
-			entries[i].Kind = entries[i].Body.Kind()
-		}
-	}
-	return entries
-}

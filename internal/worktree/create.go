@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 
@@ -41,6 +42,25 @@ func (r *Repo) Create(ctx context.Context, slug, from, description string) (Work
 	}
 	w := r.describe(e)
 	return w, r.copyListed(w.Path)
+}
+
+// Recreate is [Repo.Create] at HEAD for a name that was given in another clone. Its ID must be above all here.
+func (r *Repo) Recreate(ctx context.Context, name string) (Worktree, error) {
+	number, slug, _ := strings.Cut(name, "-")
+	id, err := strconv.Atoi(number)
+	if err == nil {
+		err = r.locked(ctx, func() error {
+			return r.update(func(known *registry) { known.LastID = max(known.LastID, id-1) })
+		})
+	}
+	if err != nil {
+		return Worktree{}, err
+	}
+	w, err := r.Create(ctx, slug, "", "")
+	if err == nil && w.Name != name {
+		err = fmt.Errorf("the number of %s is taken", name)
+	}
+	return w, err
 }
 
 // register gives an entry an ID that the registry never gave, and that no known branch has.

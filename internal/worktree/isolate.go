@@ -14,6 +14,11 @@ import (
 
 const isolatedPrefix = "isolated-"
 
+// IsolatedIn returns the name of the worktree in one of [Folder]'s folders, and whether it is an [Isolated].
+func IsolatedIn(folder string) (name string, isolated bool) {
+	return strings.CutPrefix(folder, isolatedPrefix)
+}
+
 // An Isolated is a child agent's worktree. It has no branch: it starts as the
 // workspace is, and [Repo.Merge] brings its changes back as changes to files.
 type Isolated struct {

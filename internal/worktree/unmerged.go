@@ -4,14 +4,13 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // Waiting returns the isolated worktrees that are whole and not merged.
 func (r *Repo) Waiting() (all []*Isolated) {
 	entries, _ := os.ReadDir(filepath.Join(r.main, Folder)) // it is made with the first worktree
 	for _, entry := range entries {
-		name, isolated := strings.CutPrefix(entry.Name(), isolatedPrefix)
+		name, isolated := IsolatedIn(entry.Name())
 		if w, err := r.Reopen(name); isolated && err == nil {
 			all = append(all, w)
 		}

@@ -154,7 +154,7 @@ func (j Judge) Hear(ctx context.Context, h workflow.Hearing) workflow.Outcome {
 	case h.Earlier == nil:
 		err = j.begin(ctx, asked, &v)
 	default:
-		if v, err = Read(h.Earlier); err == nil {
+		if v, err = j.Reopen(h.Earlier); err == nil {
 			err = j.judge(ctx, asked, &v)
 		}
 	}
@@ -173,6 +173,20 @@ func Read(result json.RawMessage) (v Verdict, err error) {
 	if err := json.Unmarshal(result, &v); err != nil || v.Format != formatVersion {
 		return v, errors.New("the verdict is damaged, or was written by a newer belay; start the delivery again")
 	}
+	return v, nil
+}
+
+// Reopen is [Read] for a verdict on which work goes on, perhaps in another clone than it began in.
+func (j Judge) Reopen(result json.RawMessage) (Verdict, error) {
+	v, err := Read(result)
+	if err != nil {
+		return v, err
+	}
+	w, err := j.Repo.Find(v.Worktree)
+	if err != nil || w.Missing {
+		return v, fmt.Errorf("the worktree %s is gone; start the delivery again", v.Worktree)
+	}
+	v.Dir = j.Repo.WorkspaceIn(w.Path)
 	return v, nil
 }
 

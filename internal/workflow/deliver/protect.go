@@ -111,9 +111,6 @@ type Guard struct {
 
 // Guard returns the guard of a verdict's worktree, which must still be there.
 func (j Judge) Guard(ctx context.Context, v Verdict) (Guard, error) {
-	if w, err := j.Repo.Find(v.Worktree); err != nil || w.Missing {
-		return Guard{}, fmt.Errorf("the worktree %s is gone; start the delivery again", v.Worktree)
-	}
 	listing, err := j.git(j.Root).Run(ctx, "ls-tree", "-r", "-z", "--name-only", v.Base)
 	g := Guard{protection: v.Protection, existed: map[string]bool{}}
 	for file := range strings.SplitSeq(listing, "\x00") {
