@@ -67,7 +67,8 @@ func (f *feed) show(c *call, seq int64, tool, title string, status sdk.ToolCallS
 
 func (f *feed) start(seq int64, started event.ToolStarted) {
 	c, title := f.call(started.CallID), strings.TrimSpace(event.Verb(started.Tool)+" "+started.Summary)
-	if c.started = true; c.id == "" {
+	c.started = true
+	if c.id == "" {
 		f.show(c, seq, started.Tool, title, sdk.ToolCallStatusInProgress)
 	} else {
 		f.put(sdk.UpdateToolCall(c.id, sdk.WithUpdateTitle(title), sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
@@ -79,14 +80,16 @@ func (f *feed) output(piece event.ToolOutput) {
 	const mostBytes, pause = 4096, 100 * time.Millisecond
 	c := f.call(piece.CallID)
 	c.output += piece.Text
-	if c.output = c.output[max(len(c.output)-mostBytes, 0):]; c.due {
+	c.output = c.output[max(len(c.output)-mostBytes, 0):]
+	if c.due {
 		return
 	}
 	c.due = true
 	time.AfterFunc(pause, func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if c.due = false; c.started && f.calls[piece.CallID] == c {
+		c.due = false
+		if c.started && f.calls[piece.CallID] == c {
 			f.put(sdk.UpdateToolCall(c.id, sdk.WithUpdateContent([]sdk.ToolCallContent{verbatim(c.output)})))
 		}
 	})

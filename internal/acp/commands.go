@@ -57,7 +57,8 @@ func undoing(redo bool) func(context.Context, *app.Agent, string) (string, error
 func (t *thread) commandList() sdk.SessionUpdate {
 	var list []sdk.AvailableCommand
 	add := func(name, hint, help string) {
-		if list = append(list, sdk.AvailableCommand{Name: name, Description: help}); hint != "" {
+		list = append(list, sdk.AvailableCommand{Name: name, Description: help})
+		if hint != "" {
 			list[len(list)-1].Input = &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{Hint: hint}}
 		}
 	}

@@ -25,13 +25,15 @@ func (t *turn) pickUp(ctx context.Context) (done bool, err error) {
 				settle(b.CallID)
 			}
 		case event.ToolResult:
-			if settle(b.CallID); b.Tool == SubmitResultName && !b.Failed {
+			settle(b.CallID)
+			if b.Tool == SubmitResultName && !b.Failed {
 				t.answer, submitted = b.Text, true
 			}
 		case event.Context:
 			submitted = submitted && b.Source != hookSource
 		case event.TurnEnded:
-			if open = false; b.Outcome == event.Done {
+			open = false
+			if b.Outcome == event.Done {
 				t.answer, done = b.Answer, true
 			}
 		case event.UserMessage:

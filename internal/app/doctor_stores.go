@@ -30,7 +30,8 @@ func (a *Agent) checkSessions(context.Context) []Finding {
 	var logs, bytes int64
 	var unreadable []string
 	for s := range all {
-		if logs, bytes = logs+1, bytes+s.Bytes; s.Unreadable {
+		logs, bytes = logs+1, bytes+s.Bytes
+		if s.Unreadable {
 			unreadable = append(unreadable, s.ID)
 		}
 	}

@@ -78,7 +78,8 @@ func (a *Agent) expandServerPrompt(ctx context.Context, message event.UserMessag
 	}
 	var known []string
 	for _, prompt := range a.ServerPrompts() {
-		if known = append(known, "/"+prompt.Command); prompt.Command == command {
+		known = append(known, "/"+prompt.Command)
+		if prompt.Command == command {
 			content, err := prompt.Get(ctx, arguments)
 			return event.UserMessage{Text: content.Text, Images: append(message.Images, content.Images...)}, err
 		}

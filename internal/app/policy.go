@@ -83,7 +83,8 @@ func (p *policing) inForce() []*policy.Policy {
 	policies, err := p.top.Policies.Enabled()
 	p.mu.Lock()
 	news := err != nil && err.Error() != p.warned
-	if p.warned = ""; err != nil {
+	p.warned = ""
+	if err != nil {
 		p.warned = err.Error()
 	}
 	if p.held != nil {
@@ -173,7 +174,8 @@ func (a *Agent) showToPolicies(ctx context.Context, request gate.Request, result
 	// A child's own copy of the workspace is not in undo's record. Its changes are checked when they are merged or delivered.
 	if isCommand := request.Effects.Command != ""; (isCommand || isServerWrite(request)) && a.Root() == p.top.Root() {
 		refused, advised := a.policeWrites(ctx, call, isCommand && a.commandsConfined())
-		if blocks, advice = append(blocks, refused), append(advice, advised); refused != "" {
+		blocks, advice = append(blocks, refused), append(advice, advised)
+		if refused != "" {
 			written := a.Keeper.Written(call.began)
 			result.Changed = slices.DeleteFunc(result.Changed, func(path string) bool { _, differs := written[path]; return !differs })
 			if !a.Options.Interactive {

@@ -139,7 +139,8 @@ func (p *Project) SetUpPolicyHooks(names []peer.Name, remove, dryRun bool) (*pee
 	if err != nil {
 		return nil, err
 	}
-	if s.CopyProgram(self); !s.Failed() {
+	s.CopyProgram(self)
+	if !s.Failed() {
 		for _, a := range agents {
 			s.AddHooks(a, hooks...)
 		}

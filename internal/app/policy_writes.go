@@ -60,7 +60,8 @@ func (a *Agent) commandsConfined() bool { return a.Gate.Confined() && a.Sandboxe
 func (a *Agent) takeBack(ctx context.Context, since checkpoint.Moment, refused []policy.Change) string {
 	var paths, commits []string
 	for _, change := range refused {
-		if paths = append(paths, change.Path); change.Commit != "" {
+		paths = append(paths, change.Path)
+		if change.Commit != "" {
 			commits = append(commits, fmt.Sprintf("%.10s", change.Commit))
 		}
 	}
@@ -165,7 +166,8 @@ func (p *policing) sweep(ctx context.Context, covered bool) (blocks string) {
 		now = a.Keeper.Now()
 		blocks, _ = a.policeWrites(ctx, v.call, a.commandsConfined())
 	}
-	if v.call.began = now; blocks != "" {
+	v.call.began = now
+	if blocks != "" {
 		v.call.began = a.Keeper.Now() // past the putting back
 	}
 	return blocks

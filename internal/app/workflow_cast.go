@@ -59,7 +59,8 @@ func (h *workflowHost) castStep(ctx context.Context, step workflow.Step) (c step
 	if h.Settings.Workflow.SubagentSkills == "none" {
 		c.skillIndex, c.noSkills = "", true
 	}
-	if c.told = (workflow.Casting{Effort: c.effort, Instructions: c.briefing}); err == nil {
+	c.told = workflow.Casting{Effort: c.effort, Instructions: c.briefing}
+	if err == nil {
 		c.told.Model = c.model.Info(ctx).Name()
 	}
 	for _, t := range c.named {
@@ -87,7 +88,8 @@ func (h *workflowHost) castStep(ctx context.Context, step workflow.Step) (c step
 
 // stepRole lays a step's choices over its role. Without one it only reads, unless it lists tools that do more.
 func (h *workflowHost) stepRole(step workflow.Step) (r role.Role, err error) {
-	if r.Access = role.Read; step.Role != "" {
+	r.Access = role.Read
+	if step.Role != "" {
 		if r, err = h.Roles().Get(step.Role); err != nil {
 			return r, err
 		}
@@ -96,7 +98,8 @@ func (h *workflowHost) stepRole(step workflow.Step) (r role.Role, err error) {
 		return r, fmt.Errorf("there is no tier %.60q; name a tier, or write PROVIDER/MODEL", step.Model)
 	}
 	r.Model, r.ThinkingLevel = cmp.Or(step.Model, r.Model), cmp.Or(step.ThinkingLevel, r.ThinkingLevel)
-	if r.Skills = slices.Concat([]string(r.Skills), step.Skills); step.Tools != nil {
+	r.Skills = slices.Concat([]string(r.Skills), step.Skills)
+	if step.Tools != nil {
 		r.Tools = slices.DeleteFunc(slices.Clone(step.Tools), extension.IsTool) // those are added as the step starts
 	}
 	return r, nil

@@ -71,7 +71,8 @@ func (a *Agent) inFolder(ctx context.Context, run WorkflowRun, id string, attemp
 	if f.Problem != "" {
 		return result, errors.New(f.Problem)
 	}
-	if f.Kind = cmp.Or(f.Kind, run.Workflow.Name); run.Workflow.Folder == "new" {
+	f.Kind = cmp.Or(f.Kind, run.Workflow.Name)
+	if run.Workflow.Folder == "new" {
 		f.Title, f.Kind, f.Run, f.ApprovedAt = a.titleOf(run), run.Workflow.Name, id, time.Time{}
 	}
 	meta := f.Path(specs.MetaFile)

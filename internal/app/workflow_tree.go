@@ -48,7 +48,8 @@ func (h *workflowHost) workInWorktree(ctx context.Context, a workflow.Assignment
 	}
 	changes, err := tree.Changes(lasting)
 	changed := unseen != nil || err != nil || len(changes) > 0
-	switch outcome.Changed, outcome.Files = false, nil; {
+	outcome.Changed, outcome.Files = false, nil
+	switch {
 	case outcome.Code == "":
 		outcome.Hold, outcome.Changed = name, changed
 	case changed:

@@ -146,7 +146,8 @@ func (t *Task) move(who Holder, c Change) error {
 	case claims && len(t.WaitsFor) > 0:
 		return fmt.Errorf("task %d waits for %s, which must be closed first", t.ID, commas(t.WaitsFor))
 	}
-	if t.Status, t.Holder = c.Status, (Holder{}); claims {
+	t.Status, t.Holder = c.Status, Holder{}
+	if claims {
 		t.Holder = who
 	}
 	return nil

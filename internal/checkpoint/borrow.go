@@ -34,7 +34,8 @@ func (s *scan) borrow(ctx context.Context) {
 		if v == nil || !tracked.Ordinary {
 			continue
 		}
-		if v.inGit = id(tracked.ID); isClean(index, tracked, v.entry) && !converts(path.Dir(v.path)) {
+		v.inGit = id(tracked.ID)
+		if isClean(index, tracked, v.entry) && !converts(path.Dir(v.path)) {
 			s.vouch(v, v.inGit)
 			delete(pending, v.path)
 		}

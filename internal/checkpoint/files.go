@@ -89,7 +89,8 @@ func list(dir string, limit int) ([]entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		if e.name = name; e.kind != absent {
+		e.name = name
+		if e.kind != absent {
 			entries = append(entries, e)
 		}
 	}

@@ -162,7 +162,8 @@ func (s *store) history() ([]*pastTurn, error) {
 			return nil, err
 		}
 		t := replay(number, records)
-		if t.running = slices.Contains(running, number); len(t.changes) > 0 {
+		t.running = slices.Contains(running, number)
+		if len(t.changes) > 0 {
 			history = append(history, t)
 		}
 	}

@@ -158,7 +158,8 @@ func (k *Keeper) endTurn() (err error) {
 		k.endJob(a)
 	}
 	if t.hasBaseline() {
-		if err = k.endCommands(ctx); t.commands == 0 {
+		err = k.endCommands(ctx)
+		if t.commands == 0 {
 			k.survey = nil
 		}
 	}

@@ -195,7 +195,8 @@ func (s *scan) enter(v *visit) {
 			now.Gap, n.inside = unreadable, nil
 		}
 	}
-	if s.settle(v, now); v.err != nil || n.inside == nil {
+	s.settle(v, now)
+	if v.err != nil || n.inside == nil {
 		return
 	}
 	n.rules = workspace.IgnoreRules(n.rules, v.path, s.roots.abs(v.path), s.excludes, func(name string) bool {

@@ -104,7 +104,8 @@ func (t *tree) set(p string, s state, seen disk.Stamp) {
 	if old == nil {
 		t.entries++
 	}
-	if parent.children[name] = n; s.Kind == absent {
+	parent.children[name] = n
+	if s.Kind == absent {
 		delete(parent.children, name)
 		t.entries--
 	}

@@ -151,7 +151,8 @@ func (c *boardCLI) createCommand() *cobra.Command {
 	var claim bool
 	cmd := c.command("create TITLE", "Add a task", cobra.MinimumNArgs(1), func(ctx context.Context, b *board.Board, args []string) error {
 		change := parsed()
-		if change.Title = strings.Join(args, " "); claim {
+		change.Title = strings.Join(args, " ")
+		if claim {
 			change.Status = board.InProgress
 		}
 		return c.print(b.Create(ctx, c.name, change))

@@ -28,7 +28,8 @@ func (c *cli) agentFlags(cmd *cobra.Command) {
 	grant := func(power tool.Access, usage string) {
 		flags.BoolFunc("allow-"+power.String(), usage, func(value string) error {
 			on, err := strconv.ParseBool(value)
-			if c.options.Access &^= power; on {
+			c.options.Access &^= power
+			if on {
 				c.options.Access |= power
 			}
 			return err

@@ -33,7 +33,8 @@ another is chosen. In CI, set the provider's variable instead.`,
 	cmd.Flags().StringVar(&flags.BaseURL, "base-url", "", "the `URL` of the server that the key is for")
 	key := cmd.Flags().String("key", "", "the key itself; this leaves it in your shell's history")
 	cmd.PreRun = func(_ *cobra.Command, args []string) {
-		if name = cmp.Or(strings.Join(args, ""), name); flags.BaseURL != "" {
+		name = cmp.Or(strings.Join(args, ""), name)
+		if flags.BaseURL != "" {
 			flags.Provider = name
 		}
 	}
@@ -170,7 +171,8 @@ func (c *cli) whoamiCommand() *cobra.Command {
 		}
 		switch {
 		case err != nil && server != nil && server.Identity != nil: // tasks need no model of one's own
-			if fmt.Fprintln(c.err, "no model is set up for your own sessions; see 'belay doctor'"); *asJSON {
+			fmt.Fprintln(c.err, "no model is set up for your own sessions; see 'belay doctor'")
+			if *asJSON {
 				return printJSON(c, identity{Server: server})
 			}
 			return nil

@@ -86,7 +86,8 @@ func (c *cli) obtainKey(ctx context.Context, remote *client.Client, f serverLogi
 	}
 	machine, _ := os.Hostname() // it only names the key
 	return remote.SignIn(ctx, "belay on "+cmp.Or(machine, "a terminal"), func(address string) {
-		if fmt.Fprintf(c.err, "Approve this terminal at:\n%s\n", address); !f.noBrowser {
+		fmt.Fprintf(c.err, "Approve this terminal at:\n%s\n", address)
+		if !f.noBrowser {
 			c.openBrowser(address)
 		}
 	})

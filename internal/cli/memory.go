@@ -125,7 +125,8 @@ func (c *cli) memoryAddCommand() *cobra.Command {
 	flags.StringSliceVar(&m.Files, "files", nil, "the `paths` that it concerns")
 	replace := flags.Bool("force", false, "replace a memory of that name, which is archived")
 	cmd.RunE = c.withMemory(func(ctx context.Context, s memory.Store, args []string) (err error) {
-		if m.Name = args[0]; !flags.Changed("body") && c.isPiped() {
+		m.Name = args[0]
+		if !flags.Changed("body") && c.isPiped() {
 			if m.Body, err = c.readInput(ctx, m.Description == ""); err != nil {
 				return err
 			}

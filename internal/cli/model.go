@@ -45,7 +45,8 @@ func (c *cli) modelStatus() *cobra.Command {
 			Entries  []route.Entry `json:"entries"`
 			Records  route.Records `json:"records"`
 		}{p.Settings.Routing.Strategy, append([]route.Entry{session}, entries...), append(route.Records{}, records...)}
-		if c.printNotices(p); *asJSON {
+		c.printNotices(p)
+		if *asJSON {
 			return printJSON(c, status)
 		}
 		fmt.Fprintf(c.out, "strategy: %s\n\n", status.Strategy)
@@ -83,7 +84,8 @@ func (c *cli) modelHealth() *cobra.Command {
 	cmd, asJSON := c.tableCommand("health", "Check that every role and tier leads to a model that exists")
 	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, _ []string) error {
 		checkups, err := p.Router.Table(nil).Health(ctx)
-		if c.printNotices(p); err != nil {
+		c.printNotices(p)
+		if err != nil {
 			return err
 		}
 		err = printList(c, *asJSON, checkups, "", func(found route.Checkup) []string {
@@ -108,7 +110,8 @@ func (c *cli) modelExport() *cobra.Command {
 	format := cmd.Flags().StringP("format", "f", "json", "json or yaml")
 	c.trustFlag(cmd)
 	cmd.RunE = c.inProject(func(_ context.Context, p *app.Project, _ []string) error {
-		switch c.printNotices(p); strings.ToLower(*format) {
+		c.printNotices(p)
+		switch strings.ToLower(*format) {
 		case "json":
 			return printJSON(c, p.Router.Export())
 		case "yaml", "yml":

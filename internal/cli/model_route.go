@@ -26,13 +26,15 @@ func (c *cli) modelRoute() *cobra.Command {
 	c.strategyFlag(cmd)
 	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, args []string) error {
 		d, err := p.Router.Table(nil).Route(ctx, strings.Join(args, " "), "")
-		switch c.printNotices(p); {
+		c.printNotices(p)
+		switch {
 		case err != nil:
 			return err
 		case *asJSON:
 			return printJSON(c, d)
 		}
-		if c.showDecision(d); !*verbose {
+		c.showDecision(d)
+		if !*verbose {
 			return nil
 		}
 		fmt.Fprintln(c.out, "\nrules:")
@@ -76,7 +78,8 @@ func (c *cli) modelCompare() *cobra.Command {
 	cmd.Args = cobra.ArbitraryArgs
 	cmd.RunE = c.inProject(func(ctx context.Context, p *app.Project, tasks []string) error {
 		comparisons, err := p.Router.Table(nil).Compare(ctx, tasks)
-		if c.printNotices(p); err != nil {
+		c.printNotices(p)
+		if err != nil {
 			return err
 		}
 		return printList(c, *asJSON, comparisons, "", func(s route.Comparison) []string {
@@ -164,7 +167,8 @@ func (c *cli) showPlan(plan taskplan.Plan, verbose bool) {
 				fmt.Fprintf(c.out, "    %s: %s\n", label, strings.Join(values, ", "))
 			}
 		}
-		if detail("after", step.DependsOn...); verbose {
+		detail("after", step.DependsOn...)
+		if verbose {
 			detail("prompt", step.Prompt)
 			detail("may change", step.Paths...)
 			detail("inputs", step.Inputs...)

@@ -94,7 +94,8 @@ func (c *cli) saveRoles(editor config.Editor, answers map[string]*string) (err e
 	for _, role := range route.Roles() {
 		set("roles."+role, *answers[role])
 	}
-	if set("strategy", c.options.Flags.Routing.Strategy); err == nil {
+	set("strategy", c.options.Flags.Routing.Strategy)
+	if err == nil {
 		fmt.Fprintf(c.err, "Saved in %s\n", editor.File)
 	}
 	return err

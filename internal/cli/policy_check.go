@@ -215,13 +215,15 @@ func (c *policyCLI) answerHook(ctx context.Context, name peer.Name, moment hook.
 	if err == nil {
 		in, err = name.ParseInput([]byte(input))
 	}
-	if in.Event = cmp.Or(moment, in.Event, hook.PreToolUse); err != nil {
+	in.Event = cmp.Or(moment, in.Event, hook.PreToolUse)
+	if err != nil {
 		return in, nil, err
 	}
 	// An agent that has changed its folder is still bound by its project's policies.
 	host := c.host
 	in.Dir = host.Abs(in.Dir)
-	if host.Dir = in.Dir; name == peer.Claude {
+	host.Dir = in.Dir
+	if name == peer.Claude {
 		host.Dir = cmp.Or(host.Env.Get("CLAUDE_PROJECT_DIR"), in.Dir)
 	}
 	p, err := app.Locate(host, c.options)
@@ -250,7 +252,8 @@ func (c *policyCLI) hookSetupCommand(name, short string) *cobra.Command {
 		}
 		return c.printSetup(c.asJSON, setup)
 	})
-	if dryRun = dryRunFlag(cmd); name == "install" {
+	dryRun = dryRunFlag(cmd)
+	if name == "install" {
 		cmd.Flags().StringSliceVar(&chosen, "agents", nil, "their `names` (default: all that are found)")
 	}
 	return cmd

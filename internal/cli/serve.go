@@ -172,7 +172,8 @@ func (c *cli) serve(ctx context.Context, f serveFlags) error {
 	}
 	defer service.Listener.Close()
 	return c.withWorker(ctx, f.workFlags, func(worker *runs.Worker) error {
-		if service.Store, service.Router = worker.Store, worker.Router; f.concurrency > 0 {
+		service.Store, service.Router = worker.Store, worker.Router
+		if f.concurrency > 0 {
 			service.Worker = worker
 		}
 		if f.key != "" {

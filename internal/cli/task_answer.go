@@ -35,7 +35,8 @@ func (a *answerStream) write(text string) {
 	}
 	io.WriteString(a.out, text)
 	a.shown.WriteString(text)
-	if a.to = a.size(); text != "" {
+	a.to = a.size()
+	if text != "" {
 		a.openLine = !strings.HasSuffix(text, "\n")
 	}
 }

@@ -60,7 +60,8 @@ func (c *cli) newTaskView(server *client.Client, choice serverChoice, run api.Ru
 	v := &taskView{cli: c, followFlags: f, task: taskAtHand{run, server, choice}, report: c.reporter(false)}
 	v.live = run.Kind == api.PromptRun || run.Kind == api.AgentRun && c.outIsTerminal()
 	v.answer = answerStream{out: c.out, midway: v.live && f.since > 0}
-	if v.answer.file, _ = c.rawOut.(*os.File); run.Kind == api.WorkflowRun {
+	v.answer.file, _ = c.rawOut.(*os.File)
+	if run.Kind == api.WorkflowRun {
 		v.report = c.workflowReporter(false)
 	}
 	return v
@@ -146,7 +147,8 @@ func (v *taskView) show(e api.Event) {
 	if err != nil {
 		return
 	}
-	switch decoded.Session = v.task.ID; b := decoded.Body.(type) {
+	decoded.Session = v.task.ID
+	switch b := decoded.Body.(type) {
 	case event.RequestStarted:
 		v.answer.next()
 	case event.TextDelta:
@@ -160,7 +162,8 @@ func (v *taskView) show(e api.Event) {
 	case event.Answer:
 		v.say("answered: " + strings.TrimSpace(string(b.Consent)+" "+b.Text))
 	case event.Reply:
-		if v.answer.whole = true; !v.live {
+		v.answer.whole = true
+		if !v.live {
 			v.report(decoded)
 		}
 	default:
@@ -184,7 +187,8 @@ func (v *taskView) conclude(ctx context.Context, last api.Event) error {
 	if end.Truncated {
 		end.Result, incomplete = v.wholeOutput(ctx, last.ID-1, end.Result)
 	}
-	if v.task.Result = end.Result; v.json {
+	v.task.Result = end.Result
+	if v.json {
 		v.printEvent(last)
 		return cmp.Or(incomplete, v.outcome(end))
 	}

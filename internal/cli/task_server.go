@@ -113,7 +113,8 @@ is printed works once, within two minutes.`,
 			return err
 		}
 		fmt.Fprintln(c.err, "This link signs you in, once, within two minutes:")
-		if fmt.Fprintln(c.out, link); *noBrowser {
+		fmt.Fprintln(c.out, link)
+		if *noBrowser {
 			return nil
 		}
 		home, _ := c.host.Home() // the server was found through it

@@ -140,7 +140,8 @@ func (t taskAtHand) asking(q event.Question) []string {
 		if a.Unsandboxed {
 			lines = append(lines, event.UnsandboxedWarning)
 		}
-		if replies = "once|no"; len(a.Rules) > 0 {
+		replies = "once|no"
+		if len(a.Rules) > 0 {
 			replies = "once|always|no"
 		}
 	}

@@ -95,7 +95,8 @@ func (c *cli) workflowValidate() *cobra.Command {
 				if err == nil {
 					err = a.CheckWorkflow(ctx, w)
 				}
-				if problems = errors.Join(problems, err); err == nil {
+				problems = errors.Join(problems, err)
+				if err == nil {
 					fmt.Fprintf(c.out, "%s is valid\n", name)
 				}
 			}

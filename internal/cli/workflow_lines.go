@@ -19,7 +19,8 @@ func (c *cli) workflowReporter(asJSON bool) func(event.Event) {
 		if progress, ok := e.Body.(event.StepProgress); ok && progress.Action != state.Step(progress.ID).Action && state.Step(progress.ID).Status == workflow.Working {
 			fmt.Fprintf(c.err, "    %s: %s\n", progress.ID, progress.Action)
 		}
-		switch state.Apply(e); b := e.Body.(type) {
+		state.Apply(e)
+		switch b := e.Body.(type) {
 		case event.WorkflowStarted:
 			fmt.Fprintf(c.err, "run %s of %s\n", state.Run, b.Name)
 		case event.PhaseStarted:

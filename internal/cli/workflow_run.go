@@ -204,7 +204,8 @@ func workflowError(result workflow.Aggregate) error {
 	for _, failures := range result.Failures {
 		for _, f := range failures {
 			retryable = retryable || f.Retryable
-			if drops++; f.Code == event.FailedDenied || f.Code == event.FailedLimit || f.Code == event.FailedBudget {
+			drops++
+			if f.Code == event.FailedDenied || f.Code == event.FailedLimit || f.Code == event.FailedBudget {
 				stops++
 			}
 		}

@@ -207,7 +207,8 @@ func (c *cli) prunable(ctx context.Context, repo *worktree.Repo, flags pruneFlag
 			fmt.Fprintln(c.err, kept)
 			continue
 		}
-		if doomed = append(doomed, w); flags.dryRun || !flags.force {
+		doomed = append(doomed, w)
+		if flags.dryRun || !flags.force {
 			fmt.Fprintln(c.out, "Would remove", w.Path)
 		}
 	}

@@ -64,7 +64,8 @@ func (f *Follower) read(body io.Reader) (last api.Event, heard bool, err error) 
 	var e api.Event
 	for lines.Scan() {
 		field, value, _ := strings.Cut(lines.Text(), ":")
-		switch value = strings.TrimPrefix(value, " "); {
+		value = strings.TrimPrefix(value, " ")
+		switch {
 		case field == "id":
 			e.ID, _ = strconv.ParseInt(value, 10, 64)
 		case field == "event":

@@ -167,7 +167,8 @@ func (r *reader) binary(command *syntax.BinaryCmd, at *scope) {
 		otherwise := *at
 		otherwise.dir = before
 		r.perhaps(&otherwise, func(inner *scope) { r.stmt(command.Y, inner) })
-		if at.altered = otherwise.altered; otherwise.dir != before {
+		at.altered = otherwise.altered
+		if otherwise.dir != before {
 			at.dir = ""
 		}
 	default:

@@ -77,7 +77,8 @@ func (e Editor) put(key, text string, store func(slot *hujson.Value, f field, va
 			if i < 0 {
 				i = appendMember(object, name, depth)
 			}
-			if slot = &object.Members[i].Value; depth == len(f.path)-1 {
+			slot = &object.Members[i].Value
+			if depth == len(f.path)-1 {
 				if err := store(slot, f, value); err != nil {
 					return err
 				}

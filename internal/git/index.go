@@ -103,7 +103,8 @@ func (x Index) Entries(yield func(IndexEntry) bool) {
 // offsetVarint decodes git's variable-width number.
 func offsetVarint(data []byte) (value, width int) {
 	for i, b := range data {
-		if value = value<<7 | int(b&0x7f); b&0x80 == 0 {
+		value = value<<7 | int(b&0x7f)
+		if b&0x80 == 0 {
 			return value, i + 1
 		}
 		value++

@@ -51,7 +51,8 @@ func (s *Server) newLink(previous *link) *link {
 			<-previous.gone
 		}
 		if l.failure = s.connect(l); l.failure != nil {
-			if l.end(l.failure); s.watched.Swap(false) && !errors.Is(context.Cause(l.life), proc.ErrClosed) {
+			l.end(l.failure)
+			if s.watched.Swap(false) && !errors.Is(context.Cause(l.life), proc.ErrClosed) {
 				s.options.Notify(event.Warnf("%v", s.unavailable(l.failure)))
 			}
 		}

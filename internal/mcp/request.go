@@ -138,7 +138,8 @@ func (p Prompt) Get(ctx context.Context, typed string) (Content, error) {
 	values := map[string]string{}
 	for i, argument := range p.Arguments {
 		value := strings.TrimSpace(typed)
-		if typed = ""; i < len(p.Arguments)-1 {
+		typed = ""
+		if i < len(p.Arguments)-1 {
 			value, typed, _ = strings.Cut(value, " ")
 		}
 		if value != "" {

@@ -67,7 +67,8 @@ func (f *folder) load(name string) (Memory, error) {
 		return Memory{}, err
 	}
 	m, err := parse(f.path(name), disk.Text(data))
-	if m.Scope = f.scope; m.Updated.IsZero() {
+	m.Scope = f.scope
+	if m.Updated.IsZero() {
 		m.Updated = modified
 	}
 	return m, err

@@ -179,7 +179,8 @@ func (q query) bm25(c candidate) float64 {
 	counts := map[*sense]float64{}
 	for i, l := range c.lines {
 		for _, s := range l.spots {
-			if counts[s.sense]++; i == 0 {
+			counts[s.sense]++
+			if i == 0 {
 				counts[s.sense] += headingWeight - 1
 			}
 		}

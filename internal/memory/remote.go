@@ -31,7 +31,8 @@ type Response struct {
 
 // Answer performs a request on s.
 func Answer(ctx context.Context, s Store, r Request) (response Response, err error) {
-	switch response.Version = 1; {
+	response.Version = 1
+	switch {
 	case r.Op == "search":
 		response.Hits, err = s.Search(ctx, r.Query, r.Limit)
 	case r.Op == "list" && r.Filter != nil:

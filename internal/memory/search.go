@@ -63,7 +63,8 @@ func (l *Library) matches(ctx context.Context, q query, limit int) (ids []int64,
 	const best = "SELECT id FROM (SELECT rowid AS id, bm25(words) AS score FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?) ORDER BY score LIMIT ?"
 	for _, expression := range q.matches() {
 		more, err := store.Collect(ctx, l.db, store.Column[int64], best, expression, max(limit, maxScored), limit)
-		if ids = append(ids, more...); err != nil {
+		ids = append(ids, more...)
+		if err != nil {
 			return nil, err
 		}
 	}

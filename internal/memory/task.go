@@ -58,7 +58,8 @@ func HandoverNote(note string) Memory {
 func OpenWork(ctx context.Context, s Store) (work []Memory, err error) {
 	for _, kind := range []Type{Handover, Task} {
 		found, err := s.List(ctx, Filter{Type: kind, Open: true, Limit: 20})
-		if work = append(work, found...); err != nil {
+		work = append(work, found...)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -39,7 +39,8 @@ func Load(path string) (found []Memory, err error) {
 	for _, entry := range entries {
 		if isMemoryFile(entry.Name()) && entry.Type().IsRegular() {
 			more, err := loadFile(filepath.Join(path, entry.Name()))
-			if found = append(found, more...); err != nil {
+			found = append(found, more...)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -78,7 +78,8 @@ func (a Agent) readHooks() (file hookFile, ours bool) {
 	text, err := disk.ReadText(a.HookFile)
 	_, notLink := os.Readlink(a.HookFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		if file.Description, err = marker, nil; a.Name == Copilot {
+		file.Description, err = marker, nil
+		if a.Name == Copilot {
 			file.Version = 1
 		}
 	} else if err == nil {

@@ -89,7 +89,8 @@ func (q *inquiry) operation(use hook.Use) *operation {
 	if o.Name == "Bash" {
 		o.script, _ = cmdline.Parse(o.arg("command"), q.Dir, q.UserHome) // see [operation.commands]
 	}
-	if o.label(); o.is("edit") && o.file != "" {
+	o.label()
+	if o.is("edit") && o.file != "" {
 		if _, err := os.Lstat(o.file); err != nil {
 			o.created = true
 		}

@@ -91,7 +91,8 @@ func (p *Policy) readLabels(d *document) (err error) {
 	p.Enabled, p.Level, p.Stage, p.Category, p.Version, p.Tags, p.timeout = true, Recommended, PreExec, "custom", "1", []string{}, usualTimeout
 	for _, label := range slices.SortedFunc(maps.Values(d.labels), func(a, b pair) int { return a.line - b.line }) {
 		word, _, _ := strings.Cut(label.value, " (") // a remark may follow
-		switch word = strings.Trim(word, "`* "); label.key {
+		word = strings.Trim(word, "`* ")
+		switch label.key {
 		case CategoryLabel:
 			p.Category = cmp.Or(strings.ToLower(word), p.Category)
 		case LevelLabel:

@@ -123,7 +123,8 @@ func (s *Set) load(files []disk.File, scope Scope, last []*Policy) {
 			}
 			p = last[i]
 		}
-		if s.all = append(s.all, p); p.Enabled {
+		s.all = append(s.all, p)
+		if p.Enabled {
 			s.enabled = append(s.enabled, p)
 		}
 	}

@@ -27,7 +27,8 @@ func (pkg Package) Script(name string) (Gate, error) {
 func (p *Project) scriptGates(pkg Package) []Gate {
 	return namedGates(func(kind Kind, name string) (Gate, bool) {
 		gate, err := pkg.Script(name)
-		if gate.Kind = kind; kind == Test && err == nil {
+		gate.Kind = kind
+		if kind == Test && err == nil {
 			gate = p.withRunner(pkg, gate, pkg.Scripts[name])
 		}
 		// npm init writes a test script that only fails.

@@ -106,7 +106,8 @@ func (p *Project) describe(pkg Package) Package {
 	case Rust:
 		err = p.describeRust(&pkg)
 	case JVM:
-		if pkg.Manager = "gradle"; pkg.Manifest == "pom.xml" {
+		pkg.Manager = "gradle"
+		if pkg.Manifest == "pom.xml" {
 			pkg.Manager = "mvn"
 		}
 	case Make:

@@ -103,7 +103,8 @@ func (v *view) cutFor(size Size) cut {
 
 func (v *view) lastStepBytes() (n int) {
 	for _, it := range slices.Backward(v.items) {
-		if n += it.size(); it.opensStep() {
+		n += it.size()
+		if it.opensStep() {
 			break
 		}
 	}

@@ -172,7 +172,8 @@ func (p *Planner) catchUp() (err error) {
 			p.view.measured, p.view.tokens = previous.measured, previous.tokens
 		}
 	}
-	if p.followed = branch; err != nil {
+	p.followed = branch
+	if err != nil {
 		p.view = nil
 	}
 	return err

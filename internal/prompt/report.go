@@ -65,7 +65,8 @@ func (v *view) compactedAway(s *session.Session) Omitted {
 		if by < 0 {
 			continue
 		}
-		if v.omitted.Messages++; !compactions[by].Dropped {
+		v.omitted.Messages++
+		if !compactions[by].Dropped {
 			v.omitted.Summarized++
 		}
 		if result, ok := e.Body.(event.ToolResult); ok {

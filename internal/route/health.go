@@ -42,7 +42,8 @@ func (r *Router) examine(ctx context.Context, providerName string, checkups []*C
 		return err
 	}
 	var listed []listing
-	if err = errors.New("it is the offline stand-in, and does no work"); p.name != Echo {
+	err = errors.New("it is the offline stand-in, and does no work")
+	if p.name != Echo {
 		p = p.running(ctx)
 		if err = p.checkKey(ctx); err == nil {
 			listed, err = p.list(ctx)

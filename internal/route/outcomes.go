@@ -73,7 +73,8 @@ func tally(outcomes []Outcome) (kept []Outcome, records Records) {
 		if i < 0 {
 			i, records = len(records), append(records, Record{Model: o.Model, Complexity: o.Complexity})
 		}
-		if records[i].Tried++; o.Passed {
+		records[i].Tried++
+		if o.Passed {
 			records[i].Passed++
 		}
 		kept = append(kept, o)

@@ -59,7 +59,8 @@ func New(opts Options) *Router {
 	r := &Router{opts: opts, client: sync.OnceValues(opts.newClient)}
 	r.valid = sync.OnceValue(r.validate)
 	if name := &r.opts.Settings.Model; r.IsTier(*name) {
-		if r.session, *name = *name, ""; !r.IsTier(opts.Beneath) {
+		r.session, *name = *name, ""
+		if !r.IsTier(opts.Beneath) {
 			*name = opts.Beneath
 		}
 	}

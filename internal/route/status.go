@@ -65,7 +65,8 @@ func (r *Router) Identify(ctx context.Context, name string) (provider Status, mo
 		return Status{}, "", err
 	}
 	t, err = r.complete(ctx, t)
-	if provider = t.provider.status(); r.launches(t) {
+	provider = t.provider.status()
+	if r.launches(t) {
 		provider.Launched, provider.BaseURL, provider.KeySource = true, "", ""
 	}
 	return provider, t.model, err

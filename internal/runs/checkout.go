@@ -151,7 +151,8 @@ func (a *attempt) deliver(c *checkout, end *ending) error {
 	if err != nil || patch == "" {
 		return err
 	}
-	if end.patch = []byte(patch); end.status != api.Done || a.run.Request.Deliver != api.AsBranch {
+	end.patch = []byte(patch)
+	if end.status != api.Done || a.run.Request.Deliver != api.AsBranch {
 		return nil
 	}
 	// Every attempt makes the same commit, so a push may be repeated.

@@ -49,7 +49,8 @@ func (l *tableLog) openChild(id string, start event.SessionStarted, dir string) 
 		id = newID("child")
 	}
 	s := session.New(id, log, &session.Outputs{Dir: filepath.Join(l.checkout.dir, "children", id, "outputs")})
-	if start.Format = session.Format; fresh {
+	start.Format = session.Format
+	if fresh {
 		s.Emit(start)
 	}
 	return s, nil

@@ -50,7 +50,8 @@ func (s *Store) Create(ctx context.Context, rules Rules, by api.Key, request api
 		if _, err := Allowance(by); err != nil {
 			return err
 		}
-		if c.row(into(&unfinished), "SELECT COUNT(*) FROM runs WHERE user_name = $1 AND "+active, by.User); unfinished >= rules.MaxActive {
+		c.row(into(&unfinished), "SELECT COUNT(*) FROM runs WHERE user_name = $1 AND "+active, by.User)
+		if unfinished >= rules.MaxActive {
 			return api.Errorf(api.TooManyActiveRuns, "you have %d queued or running runs, which is the limit; wait for one, or cancel one", unfinished)
 		}
 		if request.Chat != "" && !c.row(into(new(string)),

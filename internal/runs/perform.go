@@ -90,7 +90,8 @@ func (a *attempt) ask(ctx context.Context, s *session.Session, budget *agent.Bud
 		return event.Reply{}, err
 	}
 	mask := a.masker().Mask
-	if s.SetMask(mask); !s.Spoken() {
+	s.SetMask(mask)
+	if !s.Spoken() {
 		s.Emit(event.UserMessage{Text: a.run.Request.Prompt})
 	}
 	request := model.Request{Effort: cmp.Or(a.run.Request.Effort, a.Effort), CacheKey: a.run.Request.Chat}

@@ -166,7 +166,8 @@ func (s *Store) reclaimLapsed(ctx context.Context, lease time.Duration) error {
 				return nil
 			}
 			s.log.Warn("reclaiming a run whose worker went silent", "run", run)
-			if c.withdraw(job); losses > maxLosses {
+			c.withdraw(job)
+			if losses > maxLosses {
 				c.end(run, tooManyLosses())
 			} else {
 				c.enqueue(run, lease)

@@ -62,7 +62,8 @@ func keepBranches(ctx context.Context, p *app.Project, base string) (kept bool, 
 	trees, err := repo.List()
 	for _, tree := range trees {
 		patch, failure := repo.Patch(ctx, tree.Path, base)
-		if err = errors.Join(err, failure); patch != "" {
+		err = errors.Join(err, failure)
+		if patch != "" {
 			kept, err = true, errors.Join(err, setAside(p, tree.Name, patch))
 		}
 	}

@@ -160,7 +160,8 @@ func (g *guard) abandon() {
 }
 
 func (g *guard) stopped() {
-	if g.running--; !g.active() {
+	g.running--
+	if !g.active() {
 		g.spells[len(g.spells)-1].to = time.Now()
 	}
 }

@@ -68,7 +68,8 @@ func outsideGitDirs(root string) []string {
 	back := cmp.Or(append(git.ConfigValues(settings, "core.worktree"), "")...)
 	if repo.Linked() {
 		text, _ := readSmall(filepath.Join(gitDir, "gitdir"))
-		if back = filepath.Dir(strings.TrimSpace(text)); filepath.Dir(gitDir) != filepath.Join(common, "worktrees") {
+		back = filepath.Dir(strings.TrimSpace(text))
+		if filepath.Dir(gitDir) != filepath.Join(common, "worktrees") {
 			return nil
 		}
 	}

@@ -76,7 +76,8 @@ func (c *comparer) spend(work int) bool {
 }
 
 func (c *comparer) enter() bool {
-	if c.exhausted = c.exhausted || c.depth >= 10*deepest; c.spend(1) {
+	c.exhausted = c.exhausted || c.depth >= 10*deepest
+	if c.spend(1) {
 		c.depth++
 	}
 	return !c.exhausted
@@ -163,7 +164,8 @@ func (c *comparer) compareOptions(olds, news []*shape, kept bool) (found differe
 			lost = append(lost, old)
 			continue
 		}
-		if found, kept = append(found, changes...), true; best.form == old.form && best.name == old.name {
+		found, kept = append(found, changes...), true
+		if best.form == old.form && best.name == old.name {
 			matched[best] = true
 		}
 	}
@@ -301,7 +303,8 @@ func (c *comparer) compareFields(found *differences, old, now *shape) {
 		var at site
 		if i, remains := newPlaces[was.name]; remains {
 			is := now.fields[i]
-			if at, inner = is.site, slices.Clone(c.compare(was.shape, is.shape)); is.required && !was.required {
+			at, inner = is.site, slices.Clone(c.compare(was.shape, is.shape))
+			if is.required && !was.required {
 				inner.note(narrowed, "is now required")
 			} else if was.required && !is.required {
 				inner.note(widened, "is now optional")

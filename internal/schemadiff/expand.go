@@ -141,7 +141,8 @@ func (c *comparer) apply(s *shape) (options []*shape) {
 		return []*shape{record}
 	case "Exclude", "Extract":
 		if names, known := c.keys(s.parts[0]); known && keysKnown {
-			if names = without(names, keys); s.name == "Extract" {
+			names = without(names, keys)
+			if s.name == "Extract" {
 				all, _ := c.keys(s.parts[0])
 				names = without(all, names)
 			}

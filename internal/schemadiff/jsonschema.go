@@ -174,12 +174,14 @@ func (d *document) typed(n node) (parts []*shape) {
 			names = append(names, name)
 		}
 	}
-	if slices.Sort(names); names != nil {
+	slices.Sort(names)
+	if names != nil {
 		return []*shape{joined(union, mapped(slices.Compact(names), func(name string) *shape { return d.ofType(name, n) })...)}
 	}
 	for _, name := range []string{"object", "array", "string", "number"} {
 		s := d.ofType(name, n)
-		if s.inferred = true; s.fields != nil || s.bounds != nil || s.rules != nil || s.rest != nil && (s.rest.form != anything || s.rest.rules != nil) {
+		s.inferred = true
+		if s.fields != nil || s.bounds != nil || s.rules != nil || s.rest != nil && (s.rest.form != anything || s.rest.rules != nil) {
 			parts = append(parts, s)
 		}
 	}

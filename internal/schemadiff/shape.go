@@ -170,7 +170,8 @@ func (s *shape) describe(depth int) string {
 	case s.form == object:
 		names := make([]string, len(s.fields))
 		for i, f := range s.fields {
-			if names[i] = f.name; f.shape.form == literal {
+			names[i] = f.name
+			if f.shape.form == literal {
 				names[i] += ": " + f.shape.name
 			}
 		}

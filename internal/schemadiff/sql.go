@@ -208,7 +208,8 @@ func (db *database) createUniqueIndex(c cursor) {
 	t := db.existing(tableKind, c.name()).table
 	c.until("(")
 	unique := constraint{site: db.here, name: named.name(), kind: "UNIQUE", columns: columnList(c.group("("))}
-	if c.until("where"); c.take("where") {
+	c.until("where")
+	if c.take("where") {
 		unique.detail = " WHERE " + c.String()
 	}
 	t.constraints = append(t.constraints, unique)
@@ -252,7 +253,8 @@ func (db *database) remove(d *definition) {
 	if db.definitions[key] != d {
 		return // It is temporary.
 	}
-	if d.site = db.here; !d.table.foreign && d.kind == tableKind {
+	d.site = db.here
+	if !d.table.foreign && d.kind == tableKind {
 		db.drops[key]++
 	}
 	delete(db.definitions, key)

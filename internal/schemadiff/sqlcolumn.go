@@ -37,7 +37,8 @@ func (col *column) setDefault(value cursor) {
 	if value.peek(0).kind == stringToken && value[1:].at(":", ":") {
 		value = value[:1]
 	}
-	switch col.fallback = value.String(); {
+	col.fallback = value.String()
+	switch {
 	case value.at("null"):
 		col.fallback = ""
 	case value.at("nextval"):

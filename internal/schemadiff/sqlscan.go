@@ -27,7 +27,8 @@ func sqlStatements(text string, line int) (statements []cursor, err error) {
 		for err = nil; s.rest != "" && err == nil; {
 			err = s.scan()
 		}
-		if s.endStatement(); err == nil {
+		s.endStatement()
+		if err == nil {
 			return s.statements, nil
 		}
 	}

@@ -93,7 +93,8 @@ func (m *module) operand() *shape {
 	m.takeAny("readonly", "unique")
 	s := m.primary()
 	for rounds := 0; !m.failed && !m.peek(0).first && m.take("["); rounds++ {
-		if m.failed = rounds >= deepest; m.take("]") {
+		m.failed = rounds >= deepest
+		if m.take("]") {
 			s = &shape{form: list, rest: s}
 		} else {
 			s = applied(indexed, s, m.readType())
@@ -218,7 +219,8 @@ func (m *module) signature(beforeResult string) *shape {
 	m.typeParameters()
 	m.expect("(")
 	s := m.positional(function, ")")
-	if s.result = (&shape{form: anything}); m.take(beforeResult) {
+	s.result = &shape{form: anything}
+	if m.take(beforeResult) {
 		s.result = m.readType()
 	}
 	return s
@@ -267,7 +269,8 @@ func (m *module) objectType() *shape {
 	start := m.cursor
 	head := start[min(1, len(start)):]
 	head.takeAny("+", "-")
-	if head.take("readonly"); head.at("[") && head.peek(2).is("in") {
+	head.take("readonly")
+	if head.at("[") && head.peek(2).is("in") {
 		m.step()
 		return m.textSince(start)
 	}
@@ -297,10 +300,12 @@ func (m *module) member() (f field, isIndex bool) {
 	isModifier("readonly")
 	isAccessor := isModifier("get", "set")
 	f = field{site: site{m.file, m.peek(0).line}, name: "call", shape: &shape{form: anything}}
-	if isIndex = m.at("[") && m.peek(2).is(":"); !m.peek(0).is("(", "<") {
+	isIndex = m.at("[") && m.peek(2).is(":")
+	if !m.peek(0).is("(", "<") {
 		f.name = m.step().unquoted()
 	}
-	switch f.required = !m.take("?"); {
+	f.required = !m.take("?")
+	switch {
 	case m.take(":"):
 		f.shape = m.readType()
 	case m.peek(0).is("(", "<"):

@@ -176,7 +176,8 @@ func (m *module) declare(kind string, public bool, body func() *shape) {
 	start := m.cursor
 	m.failed, m.parameters = false, nil
 	d.arguments = m.typeParameters()
-	if d.shape = body(); m.failed {
+	d.shape = body()
+	if m.failed {
 		for m.cursor = start; len(m.cursor) > 0 && !m.at(";") && (!m.peek(0).flush || m.peek(0).kind != wordToken); {
 			m.next()
 		}

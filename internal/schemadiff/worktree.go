@@ -93,7 +93,8 @@ func (t tree) changed(ctx context.Context, commit string, paths []string) (map[s
 	for record := range slices.Chunk(strings.Split(raw, "\x00"), 2) {
 		// The fields are the old and new mode, the old and new blob, and a letter.
 		if fields := strings.Fields(record[0]); len(fields) == 5 && len(record) == 2 {
-			if blobs[record[1]] = ""; strings.HasPrefix(fields[0], ":100") {
+			blobs[record[1]] = ""
+			if strings.HasPrefix(fields[0], ":100") {
 				blobs[record[1]] = fields[2]
 			}
 		}

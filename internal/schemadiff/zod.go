@@ -128,7 +128,8 @@ func (m *module) zodObject(c cursor) *shape {
 			continue
 		}
 		f, value := field{site: site{m.file, item[0].line}}, item
-		if f.name = item.until(":").unquoted(); item.take(":") {
+		f.name = item.until(":").unquoted()
+		if item.take(":") {
 			value = item
 		}
 		var optional bool

@@ -88,7 +88,8 @@ func (s *shelf) list(folder string, status disk.Status) (found listing, err erro
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.records = append(s.records, key, found.files, found.folders); !known {
+	s.records = append(s.records, key, found.files, found.folders)
+	if !known {
 		s.made++
 	}
 	return found, nil

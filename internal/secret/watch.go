@@ -199,10 +199,12 @@ func (w *watcher) visit(entries []*entry) {
 
 func (e *entry) look(shelf *shelf, now time.Time) {
 	status, err := disk.Stat(e.path)
-	if e.gone = errors.Is(err, fs.ErrNotExist); err != nil || status == e.seen {
+	e.gone = errors.Is(err, fs.ErrNotExist)
+	if err != nil || status == e.seen {
 		return
 	}
-	if e.seen = status; !status.SettledBy(now) {
+	e.seen = status
+	if !status.SettledBy(now) {
 		e.seen, shelf = disk.Status{}, nil
 	}
 	e.unread = status.Regular && status.Size <= largestFile && IsFile(e.path)

@@ -218,7 +218,8 @@ func (r *relay) finish(result event.Reply, withUsage bool) {
 }
 
 func (r *relay) send(data []byte) {
-	if r.out.printf("data: %s\n\n", data); !r.out.flush() {
+	r.out.printf("data: %s\n\n", data)
+	if !r.out.flush() {
 		r.abort(context.Canceled)
 	}
 }

@@ -60,7 +60,8 @@ func (l *Lifecycle) Note(e event.Event) {
 		if e.Time.Sub(l.streamed) < heartbeat {
 			return
 		}
-		if line.Type = "heartbeat"; l.streamed.IsZero() {
+		line.Type = "heartbeat"
+		if l.streamed.IsZero() {
 			line.Type = "first_chunk"
 		}
 		l.streamed = e.Time

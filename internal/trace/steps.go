@@ -68,7 +68,8 @@ func (t *turn) startCall(id, tool string, at time.Time) openCall {
 // endCall goes by the call's own duration, since results are recorded in order and not as they come.
 func (t *turn) endCall(result event.ToolResult, at time.Time) {
 	call, ran := t.calls[result.CallID]
-	if delete(t.calls, result.CallID); !ran {
+	delete(t.calls, result.CallID)
+	if !ran {
 		call = t.startCall(result.CallID, result.Tool, at)
 	}
 	var failure string

@@ -93,7 +93,8 @@ func (t *Tracer) end(ended *turn, end event.TurnEnded, at time.Time) {
 		failure = ""
 	}
 	finish(span, at, failure)
-	if delete(t.turns, ended.session); t.first == ended {
+	delete(t.turns, ended.session)
+	if t.first == ended {
 		t.first = nil
 	}
 }

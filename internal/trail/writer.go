@@ -64,7 +64,8 @@ func (t *Trail) write(ctx context.Context, do func(*writer) error) error {
 	if err != nil {
 		return err
 	}
-	if err = do(w); w.torn {
+	err = do(w)
+	if w.torn {
 		return err
 	}
 	return errors.Join(err, os.Remove(folder))

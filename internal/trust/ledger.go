@@ -139,7 +139,8 @@ func (l *Ledger) record() *record {
 	if l.loaded {
 		return l.held
 	}
-	if l.loaded = true; l.original != nil {
+	l.loaded = true
+	if l.original != nil {
 		l.held = l.original.record()
 		l.failure = l.original.failure
 		return l.held

@@ -62,7 +62,8 @@ func rank(text, query string) (rank int, fits bool) {
 		if gap < 0 {
 			return 0, false
 		}
-		if text = text[gap+1:]; i > 0 {
+		text = text[gap+1:]
+		if i > 0 {
 			rank += gap
 		}
 	}

@@ -29,7 +29,8 @@ func (s *screen) answer(q event.Question) {
 
 func (c *Console) ask(ctx context.Context, q event.Question) (answer event.Answer, err error) {
 	c.screen.inbox.post(func() { c.screen.transcript.Question(q) })
-	if answer.ID = q.ID; q.Approval != nil {
+	answer.ID = q.ID
+	if q.Approval != nil {
 		answer.Consent, answer.Text, err = c.approve(ctx, q.Approval)
 	} else {
 		answer.Text, err = c.choose(ctx, q.Choices)

@@ -61,7 +61,8 @@ func Run(ctx context.Context, options Options) error {
 	go s.inbox.deliver(ctx, program.Send)
 	go s.watch(signals)
 
-	if _, err = program.Run(); s.tmux != nil {
+	_, err = program.Run()
+	if s.tmux != nil {
 		s.tmux.parked.Store(false)
 		_, _ = s.tmux.Write(nil) // which shows the cursor, however the run ended
 	}

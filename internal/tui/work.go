@@ -60,7 +60,8 @@ func (s *screen) open() {
 	s.start(true, func(ctx context.Context) error {
 		if err := s.Open(ctx, s.console); err != nil {
 			s.inbox.post(func() {
-				if s.leaving = true; !errors.Is(err, context.Canceled) {
+				s.leaving = true
+				if !errors.Is(err, context.Canceled) {
 					s.failure = err
 				}
 			})
@@ -83,7 +84,8 @@ func (s *screen) send(steer bool) {
 		s.perform(text)
 	case steer && s.work.turning && !isCommand && !strings.HasPrefix(text, "!"):
 		message, err := a.Host.Message(text)
-		if s.report(err); err != nil {
+		s.report(err)
+		if err != nil {
 			s.setDraft(text)
 			return
 		}
@@ -185,7 +187,8 @@ func (s *screen) withdrawSteering() {
 
 // takeBack moves all that waits into the draft.
 func (s *screen) takeBack() {
-	if s.withdrawSteering(); len(s.work.queued) > 0 {
+	s.withdrawSteering()
+	if len(s.work.queued) > 0 {
 		s.setDraft(strings.TrimSuffix(strings.Join(append(s.work.queued, s.draft.Text()), "\n"), "\n"))
 		s.work.queued = nil
 	}

@@ -52,7 +52,8 @@ func (c *Console) ShowWorkflow(run *app.WorkflowRun) (end func(workflow.Aggregat
 	hide := c.Show(board)
 	return func(result workflow.Aggregate) {
 		stop()
-		if hide(); result.Run == "" {
+		hide()
+		if result.Run == "" {
 			return
 		}
 		all, _ := json.Marshal(result) // it was stored as JSON

@@ -63,7 +63,8 @@ func (c *Controls) Abort(step string) {
 func (c *Controls) AbortAll() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.aborted = true; c.stopAll != nil {
+	c.aborted = true
+	if c.stopAll != nil {
 		c.stopAll(errRunAborted)
 	}
 }
@@ -72,7 +73,8 @@ func (c *Controls) beginRun(ctx context.Context) (context.Context, context.Cance
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	ctx, c.stopAll = context.WithCancelCause(ctx)
-	if c.working = map[string]*lever{}; c.aborted {
+	c.working = map[string]*lever{}
+	if c.aborted {
 		c.stopAll(errRunAborted)
 	}
 	return ctx, c.stopAll

@@ -87,7 +87,8 @@ func (r *run) agentJob(ctx context.Context, p *Phase, s *step) (job, error) {
 func (r *run) follow(step string) func(event.Event) {
 	narrate := r.narrator.follow(step)
 	return func(e event.Event) {
-		if narrate(e); r.Watch != nil {
+		narrate(e)
+		if r.Watch != nil {
 			r.Watch(step, e)
 		}
 	}

@@ -42,7 +42,8 @@ func recall(journal *session.Session, undone map[string]bool) map[string]record 
 			case b.Changed && takenBack:
 				records[b.Key] = record{attempts: r.attempts}
 			default:
-				if r.ended, r.seq = &b, e.Seq; b.Failure != nil && b.Failure.Code == event.FailedSetup {
+				r.ended, r.seq = &b, e.Seq
+				if b.Failure != nil && b.Failure.Code == event.FailedSetup {
 					r.held = nil // its changes were lost
 				}
 				records[b.Key] = r

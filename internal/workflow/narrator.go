@@ -58,7 +58,8 @@ func (n *narrator) follow(step string) func(event.Event) {
 		}
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		if v.Usage = v.Usage.Add(usage); calls {
+		v.Usage = v.Usage.Add(usage)
+		if calls {
 			v.call, v.Action = call, plainAction(call)
 			n.enqueue(v)
 		} else if retries {

@@ -52,7 +52,8 @@ func (r *run) plan(p *Phase) ([]*step, error) {
 	steps := make([]*step, len(items))
 	for i, item := range items {
 		s := &step{scope: r.scope, done: make(chan struct{})}
-		if s.scope.item = item; p.fansOut() {
+		s.scope.item = item
+		if p.fansOut() {
 			s.scope.index = i
 		}
 		s.ID, s.Summary = fmt.Sprintf("%s#%d", p.ID, i), printable.Excerpt(summary.render(s.scope, selection.label), 100)

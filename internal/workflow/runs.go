@@ -14,7 +14,8 @@ func States(runs session.Store, limit int) (states []*State, err error) {
 	recent, err := session.Stores{runs}.Recent()
 	for found := range recent {
 		state, failure := ReadState(found)
-		if err = errors.Join(err, failure); failure == nil {
+		err = errors.Join(err, failure)
+		if failure == nil {
 			states = append(states, state)
 		}
 		if limit > 0 && len(states) == limit {

@@ -115,7 +115,8 @@ func (s *State) Apply(e event.Event) {
 	case event.StepEnded:
 		step := s.Step(b.ID)
 		step.Status, step.Action, step.Reused, step.Failure, step.Usage, step.Ended = Done, "", b.Reused, b.Failure, b.Usage, e.Time
-		if s.Usage = s.Usage.Add(b.Usage); b.Failure != nil {
+		s.Usage = s.Usage.Add(b.Usage)
+		if b.Failure != nil {
 			step.Status = Dropped
 		}
 	case event.Spent:

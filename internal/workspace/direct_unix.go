@@ -34,7 +34,8 @@ func (f *directFile) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := unix.Read(f.fd, p)
-	if f.left -= int64(n); n <= 0 {
+	f.left -= int64(n)
+	if n <= 0 {
 		return 0, cmp.Or(err, io.EOF)
 	}
 	return n, nil

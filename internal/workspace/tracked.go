@@ -26,7 +26,8 @@ func (w *Workspace) tracking(dir string) func(Entry) bool {
 	return func(e Entry) bool {
 		root, paths := read()
 		name, _ := filepath.Rel(root, w.Abs(e.Path))
-		if name = filepath.ToSlash(name); e.IsDir() {
+		name = filepath.ToSlash(name)
+		if e.IsDir() {
 			name += "/"
 		}
 		i, found := slices.BinarySearch(paths, name)

@@ -109,7 +109,8 @@ func (r *Repo) check(ctx context.Context, w Worktree, t target, pushed string) e
 		if err != nil {
 			return err
 		}
-		if tips = append(tips, status.Commit); len(status.Changes) > 0 {
+		tips = append(tips, status.Commit)
+		if len(status.Changes) > 0 {
 			work = append(work, uncommitted(status))
 		}
 		if unique, err := r.uniqueIgnored(ctx, tree, w); err != nil {

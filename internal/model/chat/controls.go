@@ -21,7 +21,8 @@ type controls struct {
 func (*protocol) Lacks(model.Controls) string { return "" }
 
 func (p *protocol) controlsFor(asked model.Controls) (c controls) {
-	if c.Stop = asked.Stop; !wire.IsOpenAI(p.info) || !p.info.Reasoning {
+	c.Stop = asked.Stop
+	if !wire.IsOpenAI(p.info) || !p.info.Reasoning {
 		c.Sampling = asked.Sampling
 	}
 	if asked.Tool != "" {

@@ -145,7 +145,8 @@ func joinDetails(fragments []detail) (blocks []detail) {
 				text = append(text, *next.Text...)
 			}
 		}
-		if block.Summary = string(summary); block.Type == "reasoning.text" {
+		block.Summary = string(summary)
+		if block.Type == "reasoning.text" {
 			block.Text = new(string(text))
 		}
 		blocks = append(blocks, block)

@@ -83,7 +83,8 @@ func level(info model.Info, effort string) string {
 	case "openai", "azure":
 		nearest = wire.OpenAIEffort(info.Model, effort)
 	case "gemini":
-		if canStop = named("2.5-flash"); named("gemini-3-pro") && nearest == "medium" {
+		canStop = named("2.5-flash")
+		if named("gemini-3-pro") && nearest == "medium" {
 			nearest = "high"
 		}
 	case "ollama":
@@ -95,12 +96,14 @@ func level(info model.Info, effort string) string {
 			return ""
 		}
 	case "mistral":
-		if nearest, canStop = "high", true; named("magistral") {
+		nearest, canStop = "high", true
+		if named("magistral") {
 			return ""
 		}
 	case "xai":
 		generation := wire.Generation(info.Model, "grok")
-		if canStop = generation == 403; generation < 403 || generation == 420 {
+		canStop = generation == 403
+		if generation < 403 || generation == 420 {
 			return "" // these choose for themselves, and refuse the field
 		}
 	default:

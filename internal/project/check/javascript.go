@@ -159,7 +159,8 @@ func tapBlock(lines []string, indent string) (fields map[string]string, used int
 	}
 	fields = map[string]string{}
 	for key, part := range parts {
-		if fields[key] = strings.Join(part, "\n"); key != "expected" && key != "actual" && len(part) == 1 {
+		fields[key] = strings.Join(part, "\n")
+		if key != "expected" && key != "actual" && len(part) == 1 {
 			fields[key] = strings.Trim(fields[key], `'"`)
 		}
 	}

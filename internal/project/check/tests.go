@@ -165,7 +165,8 @@ func (c Command) Results(out Output) Results {
 }
 
 func (r *Results) fail(f Failure) {
-	if f.Message = strings.TrimSpace(f.Message); f.Test != "" {
+	f.Message = strings.TrimSpace(f.Message)
+	if f.Test != "" {
 		r.Failed++
 	}
 	if f.Expected == "" && f.Actual == "" {

@@ -87,7 +87,8 @@ func Build(ctx context.Context, ws *workspace.Workspace, files []workspace.Entry
 		nearby := siblings[path.Dir(file.Path)] - 1
 		for j := range file.definitions {
 			d := &file.definitions[j]
-			if d.uses = names.others(d.key); d.owner != 0 {
+			d.uses = names.others(d.key)
+			if d.owner != 0 {
 				d.uses = min(d.uses, names.others(d.owner))
 			}
 			if d.private {
@@ -178,7 +179,8 @@ func (m Map) Render(budget int) string {
 				continue
 			}
 			file := m.sources[r.file]
-			if room -= len(file.definitions[r.item].String()); chosen[r.file] == nil {
+			room -= len(file.definitions[r.item].String())
+			if chosen[r.file] == nil {
 				room -= len(file.Path) + 1
 			}
 			if room < 0 {

@@ -119,7 +119,8 @@ func (s *server) await(ctx context.Context) error {
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Second}
 	for {
 		if response, err := client.Get("http://" + s.Address + "/health"); err == nil {
-			if _ = response.Body.Close(); response.StatusCode != http.StatusServiceUnavailable {
+			_ = response.Body.Close()
+			if response.StatusCode != http.StatusServiceUnavailable {
 				return nil
 			}
 		}

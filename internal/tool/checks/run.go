@@ -30,7 +30,8 @@ func (r Runner) action(commands []check.Command, seconds float64, report func([]
 		texts = append(texts, Text(c.Gate.Dir, c.Argv))
 	}
 	action := r.Shell.Action(shell.Command{Argv: commands[0].Argv, Dir: r.Workspace.Abs(commands[0].Gate.Dir), Timeout: timeout})
-	if action.Summary = strings.Join(texts, Separator); len(commands) > 1 {
+	action.Summary = strings.Join(texts, Separator)
+	if len(commands) > 1 {
 		action.Effects.Command, action.Effects.Dir = "("+strings.Join(texts, ")\n(")+")", r.Workspace.Root()
 	}
 	action.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
@@ -52,7 +53,8 @@ func (r Runner) action(commands []check.Command, seconds float64, report func([]
 func (r Runner) run(ctx context.Context, call tool.Call, c check.Command, timeout time.Duration) ran {
 	stdout := &boundedBuffer{}
 	command := shell.Command{Argv: c.Argv, Dir: r.Workspace.Abs(c.Gate.Dir), Env: c.Env, Timeout: timeout}
-	if call.Limit = maxReport; c.Split {
+	call.Limit = maxReport
+	if c.Split {
 		command.Stdout = stdout
 	}
 	r.takeReport(c, io.Discard) // one that a killed run left behind
@@ -61,7 +63,8 @@ func (r Runner) run(ctx context.Context, call tool.Call, c check.Command, timeou
 		const notFound = 127
 		outcome = shell.Outcome{Status: notFound, Output: fmt.Sprintf("%v. If it is not installed, install the project's dependencies first.", err)}
 	}
-	if r.takeReport(c, stdout); stdout.cut {
+	r.takeReport(c, stdout)
+	if stdout.cut {
 		outcome.Stopped = cmp.Or(outcome.Stopped, fmt.Errorf("it wrote over %d MB, of which the rest was not read; run less", maxReport>>20))
 	}
 	if outcome.Stopped != nil {

@@ -24,7 +24,8 @@ func (r Runner) remarks(run ran, raw bool, room int) string {
 	if !raw && outcome.Stopped == nil {
 		outcome.Status = 0
 	}
-	if outcome.Output = ""; raw {
+	outcome.Output = ""
+	if raw {
 		outcome.Output = strings.TrimSpace(run.Rest)
 		if outcome.Output == "" {
 			outcome.Output = r.Masker.Mask(ansi.Strip(run.Report))

@@ -210,7 +210,8 @@ type guardedProcess interface {
 func (r *run) collect(o Outcome) Outcome {
 	o.Output = r.output.take()
 	if guarded, ok := r.process.(guardedProcess); ok {
-		if o.Notes = slices.Concat(guarded.Restored(), o.Notes); o.Failed() {
+		o.Notes = slices.Concat(guarded.Restored(), o.Notes)
+		if o.Failed() {
 			o.Denial = guarded.Denial()
 		}
 	}

@@ -120,14 +120,16 @@ func recordOf(command string, result event.ToolResult) (r record, isCheck bool) 
 	headline, _, _ := strings.Cut(result.Text, "\n")
 	switch result.Tool {
 	case checks.RunTests, checks.Diagnostics:
-		if r.Detail = headline; strings.HasPrefix(headline, string(check.Uncounted)) {
+		r.Detail = headline
+		if strings.HasPrefix(headline, string(check.Uncounted)) {
 			r.Outcome = unknown
 		}
 	case checks.RunScript, "run_shell":
 		if !checkCommand().MatchString(command) || strings.HasPrefix(headline, shell.JobStarted) {
 			return r, false
 		}
-		if r.Detail = "by exit status alone"; strings.ContainsAny(strings.NewReplacer("&&", "", ">&", "").Replace(strings.TrimSpace(command)), "|;&\n") {
+		r.Detail = "by exit status alone"
+		if strings.ContainsAny(strings.NewReplacer("&&", "", ">&", "").Replace(strings.TrimSpace(command)), "|;&\n") {
 			r.Outcome, r.Detail = unknown, "the exit status may be another command's"
 		}
 	default:

@@ -67,7 +67,8 @@ func (m Machine) Install(choices Choices) *peer.Setup {
 		s.Note(peer.Manual, "agents", "none of claude, codex and copilot was found; belay's own sessions need no installing")
 		return s
 	}
-	if s.CopyProgram(m.Self); s.Failed() {
+	s.CopyProgram(m.Self)
+	if s.Failed() {
 		return s
 	}
 	if m.hasTrailkeep() {

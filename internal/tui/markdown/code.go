@@ -67,7 +67,8 @@ func (f *fence) colour(text string) (line styled.Line) {
 	for token := range tokens {
 		line = line.Add(toneOf(token.Type), strings.TrimSuffix(token.Value[min(skip, len(token.Value)):], "\n"))
 		skip = max(skip-len(token.Value), 0)
-		if f.open = ""; token.Type.InSubCategory(chroma.LiteralString) {
+		f.open = ""
+		if token.Type.InSubCategory(chroma.LiteralString) {
 			f.open = source
 		}
 	}

@@ -39,7 +39,8 @@ type Board struct {
 
 // Apply takes the next event of the run's journal.
 func (b *Board) Apply(e event.Event) {
-	switch b.state.Apply(e); body := e.Body.(type) {
+	b.state.Apply(e)
+	switch body := e.Body.(type) {
 	case event.WorkflowStarted:
 		b.tiers, b.opened = map[string]string{}, map[string]bool{}
 		if w, err := workflow.Parse(body.Source, body.Spec); err == nil {
@@ -60,7 +61,8 @@ func (b *Board) Apply(e event.Event) {
 
 func (b *Board) noteTiers(phases []workflow.Phase) {
 	for _, p := range phases {
-		if b.noteTiers(p.Phases); p.Step != nil {
+		b.noteTiers(p.Phases)
+		if p.Step != nil {
 			b.tiers[p.ID] = p.Step.Model
 		}
 	}
@@ -91,7 +93,8 @@ func (b *Board) rows() (rows []row) {
 		if p.Kind == string(workflow.Value) {
 			continue
 		}
-		if rows = append(rows, row{phase: p}); b.isOpen(p) {
+		rows = append(rows, row{phase: p})
+		if b.isOpen(p) {
 			for _, step := range p.Steps {
 				rows = append(rows, row{p, step})
 			}

@@ -131,7 +131,8 @@ func (r *reader) members(path string, named bool) bool {
 		var name string
 		if named {
 			token, err := r.decoder.Token()
-			if name, _ = token.(string); err != nil {
+			name, _ = token.(string)
+			if err != nil {
 				return false
 			}
 		}

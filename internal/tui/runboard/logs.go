@@ -83,7 +83,8 @@ func (d *drawing) add(body event.Body) {
 			d.live.Note(styled.Warn, b.Reason)
 		}
 	case event.ToolResult:
-		if d.live.Add(body); d.expanded {
+		d.live.Add(body)
+		if d.expanded {
 			d.live.Note(styled.Faint, b.Text)
 		}
 	default:

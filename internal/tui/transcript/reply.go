@@ -54,7 +54,8 @@ func (t *Transcript) addReply(body event.Body) {
 func (t *Transcript) closeReply() {
 	t.foldReasoning()
 	t.put(prose, t.reply.text.Close()...)
-	if t.reply = (reply{text: t.reply.text}); t.last == prose {
+	t.reply = reply{text: t.reply.text}
+	if t.last == prose {
 		t.end()
 	}
 }

@@ -51,7 +51,8 @@ func (j Judge) commit(ctx context.Context, guard Guard, v *Verdict, round *Round
 	} else if i := slices.IndexFunc(v.Changed, guard.Protects); i >= 0 {
 		return fmt.Errorf("%s is protected, and could not be put back in %s", v.Changed[i], v.Dir)
 	}
-	if v.Commit = v.Base; len(v.Changed) > 0 {
+	v.Commit = v.Base
+	if len(v.Changed) > 0 {
 		if v.Commit, err = commitTree(ctx, g, tree, v); err != nil {
 			return err
 		}

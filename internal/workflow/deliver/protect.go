@@ -45,7 +45,8 @@ func protect(found *project.Project, gates []Gate, asked request) (Protection, e
 		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|<>()'\"`=@", r) }) {
 			file := path.Join(dir, word)
 			if !scripts[file] && found.Has(file) && isCheckScript(file) {
-				if scripts[file] = true; project.LanguageOf(file).Ecosystem == "" {
+				scripts[file] = true
+				if project.LanguageOf(file).Ecosystem == "" {
 					follow(dir, found.Text(file))
 				}
 			}

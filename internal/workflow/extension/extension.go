@@ -131,7 +131,8 @@ func Find(id string, shelves ...Shelf) (Extension, error) {
 	for _, shelf := range shelves {
 		all, err := shelf.List()
 		all = slices.DeleteFunc(all, func(e Extension) bool { return e.Name != id && e.ID() != id })
-		if problems = errors.Join(problems, err); len(all) > 1 {
+		problems = errors.Join(problems, err)
+		if len(all) > 1 {
 			return Extension{}, fmt.Errorf("%s has %d versions; name one by its identity, such as %s", id, len(all), all[0].ID())
 		} else if len(all) == 1 {
 			return all[0], nil

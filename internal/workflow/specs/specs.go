@@ -117,7 +117,8 @@ func (s Shelf) Read(slug string) Folder {
 	if err == nil {
 		err = json.Unmarshal([]byte(disk.Text(data)), &f.Meta)
 	}
-	if f.Slug = slug; err != nil && !errors.Is(err, fs.ErrNotExist) {
+	f.Slug = slug
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		f.Problem = fmt.Sprintf("%s: %v; mend or delete it", f.Path(MetaFile), err)
 	} else if f.Format > format {
 		f.Problem = f.Path(MetaFile) + " was written by a later belay; update this one"

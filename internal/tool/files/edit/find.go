@@ -107,7 +107,8 @@ func fold(source string, loose bool) view {
 			}
 			add(r, start+i)
 		}
-		if offset += len(line); end != "" {
+		offset += len(line)
+		if end != "" {
 			add('\n', offset-len(end))
 		}
 	}
@@ -145,7 +146,8 @@ func (v view) search(quote string, from int, startsLine, endsLine bool) iter.Seq
 			atStart := at == 0 || v.text[at-1] == '\n'
 			atEnd := end == len(v.text) || v.text[end] == '\n' || v.text[end-1] == '\n'
 			if (atStart || !startsLine) && (atEnd || !endsLine) {
-				if found++; !yield(v.match(at, end)) {
+				found++
+				if !yield(v.match(at, end)) {
 					return
 				}
 			}

@@ -42,7 +42,8 @@ func (r *reader) statement() (last byte, err error) {
 	for r.at < len(r.text) && err == nil {
 		switch c := r.text[r.at]; c {
 		case '\n', ' ', '\t', '\f':
-			if r.at++; c == '\n' && len(r.open) == 0 {
+			r.at++
+			if c == '\n' && len(r.open) == 0 {
 				return last, nil
 			}
 		case '\\':
@@ -54,7 +55,8 @@ func (r *reader) statement() (last byte, err error) {
 			if triple := strings.Repeat(mark, 3); strings.HasPrefix(r.rest(), triple) {
 				mark = triple
 			}
-			if last = c; !r.skipQuoted(mark) {
+			last = c
+			if !r.skipQuoted(mark) {
 				err = r.faultf(r.at, "the string is never closed")
 			}
 		default:
