@@ -49,10 +49,10 @@ type snapshot struct {
 // is stored. worktree names the one in which the entry's agent works, if it has one.
 func (c *checkout) snapshot(worktree string, body event.Body) (_ *snapshot, err error) {
 	next := state{c.tree, maps.Clone(c.worktrees)}
-	if worktree != "" {
-		err = c.captureWorktree(next, worktree, editedBy(body))
-	} else {
+	if worktree == "" {
 		next.tree, err = c.captureRoot(next, body)
+	} else if err = c.captureWorktree(next, worktree, editedBy(body)); err == nil && c.fillsSubmodule(worktree) {
+		next.tree, err = c.captureRoot(next, nil) // which has the patch of that
 	}
 	if err != nil || next.tree == c.tree && maps.Equal(next.worktrees, c.worktrees) {
 		return nil, err

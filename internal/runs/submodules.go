@@ -50,8 +50,17 @@ func (c *checkout) stageSubmodules(edited []string) error {
 	return nil
 }
 
+func (c *checkout) isFilled(folder string) bool {
+	entries, _ := os.ReadDir(filepath.Join(c.root(), folder))
+	return len(entries) > 0 && c.holds(folder)
+}
+
+func (c *checkout) fillsSubmodule(worktree string) bool {
+	return slices.ContainsFunc(c.submodules, func(s submodule) bool { return c.isFilled(path.Join(worktreeFolder(worktree), s.folder)) })
+}
+
 func (c *checkout) stageSubmodule(s submodule, folder string, edited []string) error {
-	if entries, _ := os.ReadDir(filepath.Join(c.root(), folder)); len(entries) == 0 || !c.holds(folder) {
+	if !c.isFilled(folder) {
 		return nil
 	}
 	patch, err := c.patchOf(s, folder, edited)
