@@ -60,7 +60,7 @@ func (c *checkout) snapshot(worktree string, body event.Body) (_ *snapshot, err 
 	stored := c.trees()
 	wanted := slices.DeleteFunc(next.trees(), func(tree string) bool { return slices.Contains(stored, tree) })
 	// git reads every tree that it is told to leave out, so it is told only of the nearest.
-	revisions := slices.Concat(wanted, []string{"^"+c.tree, "^"+cmp.Or(c.worktrees[worktree].Latest, c.tree)})
+	revisions := slices.Concat(wanted, []string{"^" + c.tree, "^" + cmp.Or(c.worktrees[worktree].Latest, c.tree)})
 	pack, err := c.record.WithInput(strings.Join(revisions, "\n")+"\n").Capture(c.ctx, maxPack, "pack-objects", "--revs", "--stdout", "-q")
 	if err == nil && pack.Truncated {
 		err = fmt.Errorf("one step changed more than %d MB; list what is generated in .gitignore", maxPack>>20)
