@@ -202,6 +202,11 @@ func BenchmarkFacts(b *testing.B) {
 			must(there.Held(ctx, "s25"))
 		}
 	})
+	b.Run("Leave", func(b *testing.B) {
+		for b.Loop() {
+			must(0, there.Leave(ctx, "s25"))
+		}
+	})
 	b.Run("Overlapping", func(b *testing.B) {
 		for b.Loop() {
 			must(there.Overlapping(ctx, "s25", "src/5/55.go"))

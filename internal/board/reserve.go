@@ -209,8 +209,8 @@ func (b *Board) Unreserve(ctx context.Context, name string, paths []string, forc
 
 // Leave ends the reservations of an agent that has ended. It writes nothing if there are none.
 func (b *Board) Leave(ctx context.Context, name string) error {
-	all, err := b.Reservations(ctx)
-	if slices.ContainsFunc(all, func(r Reservation) bool { return r.Holder.Name == name }) {
+	own, err := read(ctx, b, (*Reservation).columns, inForce+` AND holder = ?2 LIMIT 1`, b.now().Unix(), name)
+	if own != nil {
 		_, err = b.Unreserve(ctx, name, nil, false)
 	}
 	return err
