@@ -27,7 +27,7 @@ func (a *Agent) wireSandbox() (err error) {
 		Sandbox: a.Settings.Sandbox, Roots: a.Workspace.Roots(),
 		Home: a.Home, Store: filepath.Join(a.Dir, "sandbox"), Environ: env,
 		Stores: filepath.Join(config.EscapePattern(filepath.Dir(a.Dir)), "*", "sandbox"),
-		Locked: a.lockedPaths, Approve: a.approveHost, Notify: a.Session.Emit,
+		Locked: a.lockedPaths, Denied: a.Gate.Denied(a.Workspace.Roots()[1:]...), Approve: a.approveHost, Notify: a.Session.Emit,
 	}
 	if a.Options.Guest {
 		a.forGuest(&options)

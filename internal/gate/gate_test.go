@@ -3,6 +3,8 @@ package gate
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -166,5 +168,18 @@ func TestADenialHoldsHoweverAnAccentIsSpelt(t *testing.T) {
 		if !(rule{verdict: Deny, patterns: []string{pattern}}).coversPath(file) {
 			t.Errorf("%+q does not cover %+q", pattern, file)
 		}
+	}
+}
+
+func TestDeniedListsWhatTheRulesNameAsItIsNow(t *testing.T) {
+	t.Parallel()
+	options := trusted(t)
+	options.Permissions.Deny = []config.Rule{"read(Private/)", "read(x)", "read({build/*.key,none})", "read(~/.net*)", "read(up)", "write(pkg)"}
+	denied := open(t, options).Denied()
+	for _, want := range []string{".netrc project/docs/private project/x", ".netrc project/build/new.key project/docs/private project/x"} {
+		if got := filepath.ToSlash(strings.ReplaceAll(strings.Join(denied(), " "), options.Home+string(filepath.Separator), "")); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		must(t, os.WriteFile(filepath.Join(options.Root, "build", "new.key"), nil, 0o600))
 	}
 }

@@ -87,12 +87,14 @@ func (v *view) refusal(line string) bool {
 
 func (p *Process) blockedPath(line string) Block {
 	refused := p.view.refusal(line)
-	if !refused && !mentions(line, "no such file", "enoent", "not found", "connect", "permission denied") {
+	if !refused && !mentions(line, "no such file", "enoent", "not found", "connect", "permission denied", "unsupported file type", "regular files") {
 		return Block{}
 	}
 	for _, path := range p.pathsIn(line) {
 		r, found := p.view.layout.at(path), stampOf(path)
-		switch {
+		switch _, denied := slices.BinarySearch(p.view.denied, r.Path); {
+		case denied && r.Access == hidden:
+			return deniedBlock(r.Path)
 		case found.mode.Type() == fs.ModeSocket && r.Access != socket:
 			return Block{Reason: "The sandbox closes the socket " + path + ".", Grant: config.Sandbox{Sockets: []string{path}}, Remedy: "open " + path}
 		case found.exists() && (r.Access == hidden || r.From != "" && !stampOf(r.From+path[len(r.Path):]).exists() && disk.Under(r.Path, "/tmp")):

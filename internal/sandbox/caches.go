@@ -97,7 +97,7 @@ func (cs caches) place(overlaid map[string]string) (rules []rule, env proc.Env, 
 	own := cs.options.cacheDir()
 	for _, c := range cs.all {
 		if merged := overlaid[c.variable]; merged != "" {
-			rules = append(rules, rule{c.dir, writable, merged})
+			rules = append(rules, rule{Path: c.dir, Access: writable, From: merged})
 		}
 		if cs.isCovered(c, overlaid) || cs.inWorkspace(c) {
 			continue

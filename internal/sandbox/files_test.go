@@ -144,3 +144,31 @@ func TestRootWorksInAnotherUsersCheckout(t *testing.T) {
 		r.holds("file.txt", "one\ntwo\n")
 	})
 }
+
+func TestADeniedPathIsSealedAndGitDoesNotTakeItForDeleted(t *testing.T) {
+	eachBackend(t, func(r *rig) {
+		for _, name := range []string{"../home/diary", "deep/private/plan", "granted", "key"} {
+			r.write(name, "needle\n")
+		}
+		r.commit()
+		r.Read = []string{"granted"}
+		denied := []string{r.path("../home/diary"), r.path("deep/private"), r.path("granted")}
+		r.Denied = func() []string { return denied }
+		r.succeeds("! grep -s needle ~/diary; grep needle granted")
+		if r.is(Landlock) {
+			if len(r.notices) != 1 || !strings.Contains(r.notices[0], "cannot hide") {
+				r.Errorf("the user was told %q", r.notices)
+			}
+			return
+		}
+		r.succeeds("echo two >file.txt; git add -A; git commit -qam next")
+		r.user(`test "$(git show --format= --name-only)" = file.txt`)
+		denied = append(denied, r.path("key"))
+		for _, script := range []string{"grep -r needle deep", "cat key", "echo lost >key", "git commit -am lost"} {
+			if got := r.run(script); got.status == 0 || strings.Contains(got.output, "needle") || !strings.Contains(got.Blocked(got.output), "A rule") {
+				r.Errorf("%s: status %d: %s", script, got.status, got.output)
+			}
+		}
+		r.succeeds("! mv deep moved")
+	})
+}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"belay/internal/disk"
 )
 
 // mountView gives the calling thread a mount namespace in which all is
@@ -42,7 +44,7 @@ func attachAll(rules []rule, trees []*os.File) error {
 	for i, r := range rules {
 		var err error
 		switch found := stampOf(r.Path); {
-		case r.Access == hidden && found.mode.IsDir():
+		case r.Access == hidden && !r.Sealed && found.mode.IsDir():
 			err = mount("hidden", r.Path, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755")
 			covers = append(covers, r.Path)
 		case trees[i] != nil && (found.exists() || r.Access != hidden):
@@ -61,11 +63,19 @@ func attachAll(rules []rule, trees []*os.File) error {
 	return nil
 }
 
-// detachedTree returns what the rule mounts. For a hidden file that is the null device.
+// detachedTree returns what the rule mounts. For a hidden file that is the null
+// device, which a sealed one cannot even open. No mode keeps root out of a folder,
+// so a sealed one is a folder that only the helper, which cannot be traced, may enter.
 func (r rule) detachedTree() (*os.File, error) {
-	source := r.source()
+	source, attributes := r.source(), uint64(unix.MOUNT_ATTR_RDONLY)
 	if r.Access == hidden {
 		source = os.DevNull
+	}
+	if r.Sealed {
+		attributes |= unix.MOUNT_ATTR_NODEV
+		if stampOf(r.Path).mode.IsDir() {
+			source = disk.Canonical("/proc/self/fdinfo")
+		}
 	}
 	// The path was resolved when it was granted. A link in it now is a command's doing.
 	path, err := unix.Openat2(unix.AT_FDCWD, source, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
@@ -78,7 +88,7 @@ func (r rule) detachedTree() (*os.File, error) {
 		return nil, &fs.PathError{Op: "open_tree", Path: source, Err: err}
 	}
 	if r.Access != writable {
-		err = setAttributes(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, unix.MOUNT_ATTR_RDONLY)
+		err = setAttributes(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, attributes)
 	}
 	return os.NewFile(uintptr(fd), source), err
 }

@@ -35,6 +35,9 @@ type rule struct {
 	Access access
 	// From is the folder that namespaces show at Path, if not the host's own.
 	From string
+	// Sealed has a hidden path refuse every access, with nothing showing through.
+	// Were it empty, git would take its files for deleted.
+	Sealed bool
 }
 
 func (r rule) source() string { return cmp.Or(r.From, r.Path) }
@@ -77,6 +80,8 @@ type view struct {
 	scope
 	backend Backend
 	layout  layout
+	// denied are the paths that the user's rules named, in order.
+	denied []string
 	// identities are those of the hidden, protected, connected and excepted paths when it was built.
 	identities map[string]identity
 	link       *link
@@ -113,7 +118,7 @@ func (l layout) at(path string) rule {
 // plan works out the policy as things stand.
 func (s *Sandbox) plan(h *helper, scope scope) *view {
 	l := layout{}
-	v := &view{backend: h.backend, scope: scope, layout: l, identities: map[string]identity{}}
+	v := &view{backend: h.backend, scope: scope, layout: l, denied: s.denied, identities: map[string]identity{}}
 	v.Env, v.Ports, v.ProxyPort = h.env, s.grants.Ports, h.proxyPort
 	for _, cache := range h.caches {
 		l[cache.Path] = cache
@@ -145,6 +150,7 @@ func (s *Sandbox) plan(h *helper, scope scope) *view {
 	if h.backend != Landlock {
 		l.protect(protected)
 	}
+	s.deny(v)
 	if h.backend == Namespaces {
 		s.replaceSharedFolders(l, h.tempDir())
 	} else {
@@ -194,7 +200,8 @@ func (s *Sandbox) replaceSharedFolders(l layout, temp string) {
 		return !filepath.IsAbs(path)
 	})
 	for _, own := range []rule{
-		{"/tmp", writable, temp}, {"/var/tmp", writable, temp}, {"/run", hidden, ""}, {"/dev", writable, filepath.Join(s.options.Store, "dev")},
+		{Path: "/tmp", Access: writable, From: temp}, {Path: "/var/tmp", Access: writable, From: temp},
+		{Path: "/run", Access: hidden}, {Path: "/dev", Access: writable, From: filepath.Join(s.options.Store, "dev")},
 	} {
 		if _, granted := l[own.Path]; !granted && stampOf(own.Path).mode.IsDir() {
 			l[own.Path] = own

@@ -53,6 +53,8 @@ type Options struct {
 	Environ proc.Env
 	// Locked, if set, returns more paths in the workspace that the next command may not change.
 	Locked func() []string
+	// Denied, if set, returns in order the paths that the next command may not read.
+	Denied func() []string
 	// Approve is asked, while a connection waits, about a host that the settings
 	// do not name. Its error is the reason for refusing.
 	Approve func(ctx context.Context, host Host) error
@@ -67,10 +69,13 @@ type Sandbox struct {
 	options Options
 	proxy   *proxy
 	prepare func() error
+	// warnOfDenied tells the user of a rule that the back end cannot enforce.
+	warnOfDenied sync.Once
 
 	mu     sync.Mutex
 	grants config.Sandbox
 	locked []string
+	denied []string
 	guard  *guard
 	helper *helper
 	closed bool
@@ -190,12 +195,17 @@ func (s *Sandbox) start(ctx context.Context, spec proc.Spec, scope scope) (proc.
 // view returns the view for a policy. It builds another when a path that the
 // old one covers was replaced from outside, which takes the cover off.
 func (s *Sandbox) view(h *helper, scope scope) (*view, error) {
-	if s.options.Locked != nil {
-		if locked := s.options.Locked(); !slices.Equal(locked, s.locked) {
-			s.locked = locked
+	follow := func(paths *[]string, current func() []string) {
+		if current == nil {
+			return
+		}
+		if now := current(); !slices.Equal(now, *paths) {
+			*paths = now
 			h.retireViews()
 		}
 	}
+	follow(&s.locked, s.options.Locked)
+	follow(&s.denied, s.options.Denied)
 	if v := h.views[scope]; v != nil && v.isCurrent() {
 		return v, nil
 	}
