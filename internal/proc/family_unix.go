@@ -5,9 +5,11 @@ package proc
 import (
 	"bytes"
 	"crypto/rand"
+	"errors"
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -22,16 +24,37 @@ type family struct {
 	// those that left the session and whose parent has ended.
 	mark   string
 	strays []int
+	// untie is set for a family that is tied to belay.
+	untie func()
 }
 
-func startFamily(cmd *exec.Cmd) (*family, error) {
+func startFamily(cmd *exec.Cmd, tied bool) (*family, error) {
 	mark := "BELAY_FAMILY_" + rand.Text()[:12] + "=1"
 	cmd.Env = append(cmd.Env, mark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	return &family{sessions: []int{cmd.Process.Pid}, mark: mark}, nil
+	f := &family{sessions: []int{cmd.Process.Pid}, mark: mark}
+	if tied {
+		if err := f.tie(); err != nil {
+			f.stop()
+			return nil, errors.Join(err, cmd.Wait())
+		}
+	}
+	return f, nil
+}
+
+// tie starts a shell that waits on a pipe, and ends the leader's group when the system closes belay's end.
+func (f *family) tie() error {
+	const script = `read _; kill -s TERM -- "-$0" && sleep 2 && kill -s KILL -- "-$0"`
+	watcher := exec.Command("/bin/sh", "-c", script, strconv.Itoa(f.sessions[0]))
+	watcher.Dir, watcher.Env, watcher.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setsid: true}
+	if _, err := watcher.StdinPipe(); err != nil { // watcher holds it open until Wait
+		return err
+	}
+	f.untie = func() { _ = watcher.Process.Kill(); _ = watcher.Wait() }
+	return watcher.Start()
 }
 
 func (f *family) has(pid int) bool {
@@ -92,7 +115,11 @@ func (f *family) stop() {
 	f.strays = nil
 }
 
-func (f *family) release() {}
+func (f *family) release() {
+	if f.untie != nil {
+		f.untie()
+	}
+}
 
 // processInfo is the zero value for a process that is gone.
 type processInfo struct {

@@ -53,7 +53,7 @@ func (l *Local) Start(ctx context.Context, spec Spec) (Process, error) {
 		return nil, err
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.Stdin, streams.Stdout, streams.Stderr
-	family, err := startFamily(cmd)
+	family, err := startFamily(cmd, spec.Tied)
 	streams.Release()
 	if err != nil {
 		streams.Finish()

@@ -20,6 +20,8 @@ type Spec struct {
 	Untrusted []string
 	// Sweep has what the process leaves behind end with it, and not with its runner.
 	Sweep bool
+	// Tied has an unconfined process end even when belay is killed. It costs a second process.
+	Tied bool
 	// A nil stream is the null device. The same writer may take both outputs,
 	// which keeps their order. The process never has a terminal.
 	Stdin          io.Reader

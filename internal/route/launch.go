@@ -46,19 +46,28 @@ func (r *Router) launch(ctx context.Context, t target) (*provider, error) {
 		if ctx.Value(noLaunchKey{}) != nil {
 			return nil, setupErrorf("the server of %s is not running", t)
 		}
-		env := secret.CleanEnv(r.opts.Env.Without(r.KeyVariables()...))
-		server, err := r.opts.Launch(ctx, Launch{t.String(), r.settingsFor(t).Launch, env, t.provider.keyVars})
-		switch {
-		case ctx.Err() != nil:
-			return nil, context.Cause(ctx)
-		case err != nil:
-			return nil, setupErrorf("the server of %s did not start: %v", t, err)
+		server, err := r.startServer(ctx, t)
+		if err != nil {
+			return nil, err
 		}
 		p := *t.provider
 		p.guessed, p.key, p.headers = false, credential{server.Key, "its launch"}, nil
+		p.revive = func(ctx context.Context) error { _, err := r.startServer(ctx, t); return err }
 		p.url, err = p.parseURL(server.Address)
 		return &p, err
 	})
+}
+
+func (r *Router) startServer(ctx context.Context, t target) (Launched, error) {
+	env := secret.CleanEnv(r.opts.Env.Without(r.KeyVariables()...))
+	server, err := r.opts.Launch(ctx, Launch{t.String(), r.settingsFor(t).Launch, env, t.provider.keyVars})
+	switch {
+	case ctx.Err() != nil:
+		return server, context.Cause(ctx)
+	case err != nil:
+		return server, setupErrorf("the server of %s did not start: %v", t, err)
+	}
+	return server, nil
 }
 
 // launchable lists the models of a provider that have a launch command.

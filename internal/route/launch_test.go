@@ -30,7 +30,7 @@ func TestAModelIsLaunchedOnceAndOnlyToAnswer(t *testing.T) {
 		}
 		w.mustAsk(m)
 	}
-	want(t, "launches", launches, 1)
+	want(t, "launches, and looks before a request", launches, 1+2)
 	want(t, "key", w.requests()[0].header.Get("Authorization"), "Bearer made")
 }
 

@@ -2,6 +2,7 @@ package route
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"net"
 	"net/http"
@@ -31,6 +32,8 @@ type provider struct {
 	client     *http.Client
 	// slots holds one token for each request in flight.
 	slots chan struct{}
+	// revive is set if belay started the server, and starts it again if it has ended.
+	revive func(context.Context) error
 }
 
 // names lists the ready providers, then those that the settings add.

@@ -139,6 +139,11 @@ func (x *exchange) attempt(ctx context.Context, m *member, req model.Request, n 
 	if err := m.pacer.wait(ctx, m.settings.RequestsPerMinute); err != nil {
 		return event.Reply{}, err
 	}
+	if revive := m.provider.revive; revive != nil {
+		if err := revive(ctx); err != nil {
+			return event.Reply{}, &model.Error{Failure: model.Transient, Detail: err.Error(), RetryAfter: never} // a backup may take over
+		}
+	}
 	select {
 	case m.provider.slots <- struct{}{}:
 		defer func() { <-m.provider.slots }()

@@ -29,7 +29,7 @@ type Options struct {
 	Outcomes string
 	// Dial opens every connection. Nil means the system's network.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-	// Launch starts the server of a model that has a launch command, and returns when it is ready.
+	// Launch starts the server of a model that has a launch command, unless that is running, and returns when it is ready.
 	Launch func(context.Context, Launch) (Launched, error)
 }
 

@@ -28,6 +28,7 @@ const loadTimeout = 10 * time.Minute
 type Servers struct {
 	mu      sync.Mutex
 	running map[string]*server
+	closed  bool
 }
 
 type server struct {
@@ -40,6 +41,7 @@ type server struct {
 func (all *Servers) Close() (err error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
+	all.closed = true
 	for _, s := range all.running {
 		err = errors.Join(err, s.runner.Close())
 	}
@@ -54,15 +56,26 @@ type Place struct {
 	Untrusted []string
 }
 
-// Start returns once the command's server has loaded its model. ctx bounds only that wait.
+// Start returns once the command's server has loaded its model. ctx bounds only
+// that wait. A server that has ended is started again, at its address and with its key.
 func (all *Servers) Start(ctx context.Context, command route.Launch, place Place) (route.Launched, error) {
 	id := fmt.Sprintf("%q", command.Argv)
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if s := all.running[id]; s != nil {
-		return s.Launched, nil
+	if all.closed {
+		return route.Launched{}, proc.ErrClosed
 	}
-	s, err := start(context.WithoutCancel(ctx), command, place)
+	at := route.Launched{Address: "127.0.0.1:0", Key: rand.Text()}
+	if s := all.running[id]; s != nil {
+		select {
+		case <-s.ended:
+			at = s.Launched
+			_ = s.runner.Close() // what it left behind may hold the port
+		default:
+			return s.Launched, nil
+		}
+	}
+	s, err := start(context.WithoutCancel(ctx), command, place, at)
 	if err != nil {
 		return route.Launched{}, err
 	}
@@ -78,22 +91,25 @@ func (all *Servers) Start(ctx context.Context, command route.Launch, place Place
 	return s.Launched, nil
 }
 
-func start(ctx context.Context, command route.Launch, place Place) (*server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+func start(ctx context.Context, command route.Launch, place Place, at route.Launched) (*server, error) {
+	listener, err := net.Listen("tcp", at.Address) // no request must go to a stranger who has taken it
 	if err != nil {
 		return nil, err
 	}
 	s := &server{runner: proc.NewLocal(command.Env), ended: make(chan struct{})}
-	s.Address, s.Key = listener.Addr().String(), rand.Text()
+	s.Address, s.Key = listener.Addr().String(), at.Key
 	if err := errors.Join(listener.Close(), os.MkdirAll(filepath.Dir(place.Log), disk.DirMode)); err != nil {
 		return nil, err
+	}
+	if at.Address == s.Address {
+		_ = os.Rename(place.Log, place.Log+".old") // it says why the last one ended
 	}
 	log, err := os.OpenFile(place.Log, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, disk.FileMode)
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close() // the process has its own handle
-	spec := proc.Spec{Dir: place.Dir, Untrusted: place.Untrusted, Stdout: log, Stderr: log}
+	spec := proc.Spec{Dir: place.Dir, Untrusted: place.Untrusted, Tied: true, Stdout: log, Stderr: log}
 	_, port, _ := strings.Cut(s.Address, ":")
 	for _, word := range command.Argv {
 		spec.Argv = append(spec.Argv, strings.ReplaceAll(word, route.PortWord, port))
