@@ -31,6 +31,8 @@ type MCPServer struct {
 	// Disabled keeps the server off until a run or a workflow step names it.
 	Disabled       bool `json:"disabled,omitempty"`
 	TimeoutSeconds int  `json:"timeoutS,omitempty" max:"86400"`
+	// KeepOnCancel trusts a local server to stop a call when told, so that a cancel leaves it running.
+	KeepOnCancel bool `json:"keepOnCancel,omitempty"`
 }
 
 // MCPOAuth is for an authorization server that does not register clients by itself.

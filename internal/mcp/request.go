@@ -22,7 +22,8 @@ func request[T any](ctx context.Context, s *Server, send func(context.Context, *
 		return value, fmt.Errorf("not sent: %w", err)
 	}
 	defer l.hold()()
-	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout(), reason("it did not answer within "+s.timeout().String()))
+	late := reason("it did not answer within " + s.timeout().String())
+	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout(), late)
 	defer cancel()
 	if value, err = within(ctx, func() (T, error) { return send(ctx, l.session) }); err == nil {
 		return value, nil
@@ -40,7 +41,7 @@ func request[T any](ctx context.Context, s *Server, send func(context.Context, *
 		return value, fmt.Errorf("not sent: %w", s.unavailable(reason(cause(err))))
 	}
 	why := cause(cmp.Or(context.Cause(ctx), context.Cause(l.life), err))
-	if ctx.Err() != nil && l.exited != nil {
+	if ctx.Err() != nil && l.exited != nil && (!s.KeepOnCancel || errors.Is(context.Cause(ctx), late)) {
 		l.abandoned.Store(true)
 		why += ", so it is stopped and will start afresh"
 	}

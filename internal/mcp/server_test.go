@@ -202,3 +202,20 @@ func TestAnAbandonedCallSparesTheOthersUnderWay(t *testing.T) {
 		t.Error("the server still runs")
 	}
 }
+
+func TestAKeptServerIsToldOfACancelAndGoesOn(t *testing.T) {
+	t.Parallel()
+	settings := kit()
+	settings.KeepOnCancel = true
+	s, marks := newServer(t, settings), filepath.Join(t.TempDir(), "marks")
+	ctx, cancel := context.WithCancel(t.Context())
+	var call sync.WaitGroup
+	call.Go(func() { _, _ = s.Call(ctx, "hang", text(marks)) })
+	testkit.Eventually(t, "the call arrives", func() bool { _, err := os.Stat(marks); return err == nil })
+	cancel()
+	call.Wait()
+	testkit.Eventually(t, "the cancel arrives", func() bool { _, err := os.Stat(marks + ".cancelled"); return err == nil })
+	if s.currentLink(false).isOver() {
+		t.Error("the server was stopped")
+	}
+}

@@ -62,6 +62,7 @@ func NewServer(extra int) *sdk.Server {
 	add("hang", false, func(ctx context.Context, path string) *sdk.CallToolResult {
 		_ = mark(path)
 		<-ctx.Done()
+		_ = mark(path + ".cancelled")
 		return say("cancelled")
 	})
 	add("crash", false, func(_ context.Context, path string) *sdk.CallToolResult {
