@@ -24,7 +24,7 @@ func (a *Agent) addCommandTools() {
 	a.Shell = shell.New(options)
 	a.onClose(a.Shell.Close)
 	a.Tools.Add(a.Shell.Tools()...)
-	a.Tools.Add(tool.InFamily("git", vcs.Tools(a.Workspace, a.Local, a.Shell))...)
+	a.Tools.Add(tool.InFamily("git", vcs.Tools(a.Workspace, a.Local, a.Shell, a.Gate.Unreadable))...)
 }
 
 // lending returns the runner of commands that get the user's credentials, which a guest's never do.

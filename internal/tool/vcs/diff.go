@@ -72,6 +72,9 @@ func (t tools) show(ctx context.Context, args showArgs) (string, error) {
 }
 
 func (t tools) content(ctx context.Context, id, path string) (string, error) {
+	if err := t.requireReadable(path); err != nil {
+		return "", err
+	}
 	text, err := t.text(ctx, "cat-file", "blob", id+":./"+path)
 	if workspace.IsBinary([]byte(text)) {
 		return "", fmt.Errorf("%s is a binary file", path)
@@ -105,17 +108,18 @@ func (t tools) patch(ctx context.Context, command, paths []string, stat bool) (s
 // changedSecrets returns the secret files of a diff. Only comparing contents
 // tells which have changed, so that waits until a mere list of names has one.
 func (t tools) changedSecrets(ctx context.Context, with func(options ...string) []string) ([]string, error) {
+	withheld := t.withholding()
 	names, err := t.git.Run(ctx, with("--name-only", "--no-renames", "-z")...)
-	if err != nil || !slices.ContainsFunc(strings.Split(names, "\x00"), t.workspace.IsSecret) {
+	if err != nil || !slices.ContainsFunc(strings.Split(names, "\x00"), withheld) {
 		return nil, err
 	}
 	changed, err := t.git.Run(ctx, with("--numstat", "-z")...)
-	return t.secretsIn(changed), err
+	return secretsIn(changed, withheld), err
 }
 
 // secretsIn picks the secret files from the output of --numstat -z. A file that
 // was renamed is secret under both names if it is under either.
-func (t tools) secretsIn(numstat string) (secrets []string) {
+func secretsIn(numstat string, isSecret func(name string) bool) (secrets []string) {
 	records := strings.Split(numstat, "\x00")
 	for i := 0; i < len(records)-1; i++ {
 		fields := strings.SplitN(records[i], "\t", 3)
@@ -124,7 +128,7 @@ func (t tools) secretsIn(numstat string) (secrets []string) {
 			names = records[i+1 : i+3]
 			i += 2
 		}
-		if slices.ContainsFunc(names, t.workspace.IsSecret) {
+		if slices.ContainsFunc(names, isSecret) {
 			secrets = append(secrets, names...)
 		}
 	}

@@ -42,7 +42,7 @@ type blameArgs struct {
 
 func (t tools) blame(ctx context.Context, args blameArgs) (string, error) {
 	path, err := t.workspace.ResolveFile(args.Path)
-	if err != nil {
+	if err = cmp.Or(err, t.requireReadable(path)); err != nil {
 		return "", err
 	}
 	// A repository could name any file as its list of revisions to ignore, and

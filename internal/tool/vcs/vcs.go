@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"belay/internal/disk"
 	"belay/internal/git"
 	"belay/internal/proc"
 	"belay/internal/tool"
@@ -29,11 +30,13 @@ type tools struct {
 	workspace *workspace.Workspace
 	git       git.Git
 	shell     *shell.Shell
+	// unreadable returns a test for the resolved paths that the user's rules keep from the model, or nil.
+	unreadable func() func(path string) bool
 }
 
 // Tools returns the git tools. Reads start on runner; commits and pushes go through sh.
-func Tools(ws *workspace.Workspace, runner proc.Runner, sh *shell.Shell) []tool.Tool {
-	t := tools{workspace: ws, git: git.New(runner, ws.Root()), shell: sh}
+func Tools(ws *workspace.Workspace, runner proc.Runner, sh *shell.Shell, unreadable func() func(path string) bool) []tool.Tool {
+	t := tools{workspace: ws, git: git.New(runner, ws.Root()), shell: sh, unreadable: unreadable}
 	return []tool.Tool{
 		reader("git_status", "Show the git branch and the uncommitted files: changed, staged and untracked.", t.status),
 		reader("git_diff", "Show git changes as a diff: unstaged, staged, or since a commit.", t.diff),
@@ -82,6 +85,27 @@ func (t tools) path(name string) (string, error) {
 		return "", fmt.Errorf("%s %w", name, workspace.ErrSecret)
 	}
 	return resolved, nil
+}
+
+// requireReadable holds the user's rules over a file's history too.
+func (t tools) requireReadable(resolved string) error {
+	if unreadable := t.unreadable(); unreadable != nil && unreadable(resolved) {
+		return fmt.Errorf("a rule of the user's keeps %s from the git tools; do without it", resolved)
+	}
+	return nil
+}
+
+// withholding returns a test for the files, as git names them, whose content no diff may show.
+func (t tools) withholding() func(name string) bool {
+	unreadable := t.unreadable()
+	if unreadable == nil {
+		return t.workspace.IsSecret
+	}
+	repo, _ := git.Discover(t.workspace.Root()) // without one there is no diff
+	return func(name string) bool {
+		path, _ := disk.Within(t.workspace.Root(), filepath.Join(repo.Root, name))
+		return t.workspace.IsSecret(name) || name != "" && unreadable(path)
+	}
 }
 
 // paths returns the confined form of names. For no names it returns none,
