@@ -196,21 +196,30 @@ func TestSlashRunsAServersPrompt(t *testing.T) {
 	s.await("❯ /mcp__kit__greet")
 }
 
-func TestTrustKeepsWhatTheSessionWasDenied(t *testing.T) {
+func TestDenialsAndSpendOutlastASession(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "say hello\nsay moved")
-	s := b.onScreen(b.belay(), 80, 24)
+	b := newBench(t, "say hello\ntokens 1000\nsay moved\ntokens 1000\nsay never sent")
+	b.configure(`{"models": {"scripted": {"price": {"input": 100, "output": 0}}}}`)
+	s := b.onScreen(b.belay("--max-cost", "0.15"), 80, 24)
 	s.answer("Do you trust", "2")
 	s.say("hi", "hello", emptyPrompt)
 	s.say("/permissions readonly", "· readonly ·")
 	s.say("/deny read(private)", "read(private)\n")
+	s.say("/allow host(example.test)", "host(example.test)\n")
 	s.say("/effort high", "Effort: high.")
+	gateAfter := func(mark string, allows bool) {
+		s.say("/status")
+		s.until("the gate after "+mark, func() bool {
+			_, status, _ := strings.Cut(s.text(), mark)
+			return strings.Contains(status, "high effort") && strings.Contains(status, "profile  readonly") &&
+				strings.Contains(status, "read(private)") && strings.Contains(status, "host(example.test)") == allows
+		})
+	}
 	s.say("/trust")
 	s.answer("Do you trust")
 	s.say("again", "moved", emptyPrompt)
-	s.say("/status", "high effort")
-	s.until("the gate as it was", func() bool {
-		_, status, _ := strings.Cut(s.text(), "high effort")
-		return strings.Contains(status, "profile  readonly") && strings.Contains(status, "read(private)")
-	})
+	gateAfter("moved", true)
+	s.say("/new", "New session")
+	gateAfter("New session", false)
+	s.say("once more", "$0.2000 is spent")
 }

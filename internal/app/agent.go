@@ -138,7 +138,8 @@ func (p *Project) Start(start Start) (*Agent, error) {
 // startOn wires an agent that works for no other. It closes s if it fails.
 func (p *Project) startOn(s *session.Session, start Start, notices []event.Notice) (*Agent, error) {
 	a := p.newAgent(s, start)
-	a.choice.effort, a.choice.maxSteps, a.budget.MaxCost = p.Settings.Effort, p.Settings.MaxSteps, p.Settings.MaxCost
+	a.choice.effort, a.choice.maxSteps = p.Settings.Effort, p.Settings.MaxSteps
+	a.budget.Parent = &agent.Budget{MaxCost: p.Settings.MaxCost} // it also counts what earlier agents spent
 	if err := a.wire(); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}

@@ -117,20 +117,21 @@ func (a *Agent) Converse(ctx context.Context, message event.UserMessage, approve
 	return a.Converse(ctx, event.UserMessage{Text: Request("approved", "")}, approve)
 }
 
-// Inherit takes over what the user chose while they worked with another agent.
+// Inherit takes over what the user chose while they worked with another agent,
+// but for the mode and what they allowed.
 func (a *Agent) Inherit(ctx context.Context, from *Agent) error {
-	m, err := from.Model(ctx)
-	if err != nil {
-		return err
-	}
-	a.UseModel(m)
+	a.Gate.Inherit(from.Gate)
 	a.SetEffort(from.Effort())
 	a.SetMaxSteps(from.MaxSteps())
-	if profile := from.Gate.Profile(); profile != "" && profile != a.Gate.Profile() {
-		return a.Gate.SetProfile(profile)
+	m, err := from.Model(ctx)
+	if err == nil {
+		a.UseModel(m)
 	}
-	return nil
+	return err
 }
+
+// CarrySpend counts against a's cost limit all that counted against that of an agent which has closed.
+func (a *Agent) CarrySpend(from *Agent) { a.budget.Parent.Charge(from.budget.Parent.Spent()) }
 
 // Succeed has a take the place of an agent in the same conversation. What the
 // user chose during it holds over the settings, which may have been read again.

@@ -121,6 +121,17 @@ func (g *Gate) Succeed(earlier *Gate) {
 	g.mode, g.chosen, g.session = mode, chosen, session
 }
 
+// Inherit takes over the profile and the denials that the user gave the gate of
+// another conversation in the same workspace. What they allowed there is asked again.
+func (g *Gate) Inherit(other *Gate) {
+	other.mu.Lock()
+	chosen, session := other.chosen, slices.Clone(other.session)
+	other.mu.Unlock()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.chosen, g.session = chosen, slices.DeleteFunc(session, func(r rule) bool { return r.verdict != Deny })
+}
+
 // Allow lets what rules match run unasked for the rest of the session. It takes
 // back a [Gate.Deny] of the same rule, but nothing that the settings deny.
 func (g *Gate) Allow(rules ...string) error { return g.add(Allow, rules) }

@@ -43,6 +43,7 @@ func (c *Console) attach(ctx context.Context, p *app.Project, name string) error
 	c.agent.Store(a)
 	if previous != nil {
 		err = errors.Join(err, previous.Close())
+		a.CarrySpend(previous)
 	}
 	earlier := a.Session.Usage()
 	c.screen.inbox.post(func() { c.screen.status.earlier, c.screen.history.Path = earlier, historyPath(p.Dir) })
