@@ -24,7 +24,7 @@ import (
 func (a *Agent) wireSandbox() (err error) {
 	env := a.envWithoutModelKeys()
 	options := sandbox.Options{
-		Sandbox: a.Settings.Sandbox, Roots: a.Workspace.Roots(),
+		Sandbox: a.Settings.Sandbox, Roots: a.Workspace.Roots(), Authorities: a.Router.Authorities,
 		Home: a.Home, Store: filepath.Join(a.Dir, "sandbox"), Environ: env,
 		Stores: filepath.Join(config.EscapePattern(filepath.Dir(a.Dir)), "*", "sandbox"),
 		Locked: a.lockedPaths, Denied: a.Gate.Denied(a.Workspace.Roots()[1:]...), Approve: a.approveHost, Notify: a.Session.Emit,

@@ -46,7 +46,8 @@ func (a *Agent) SetTracing(on bool) error {
 	var next *trace.Tracer
 	if on {
 		var err error
-		if next, err = trace.New(trace.Options{File: a.traceFile(), Env: a.Host.Env, Version: a.Host.Version}); err != nil {
+		options := trace.Options{File: a.traceFile(), Env: a.Host.Env, Version: a.Host.Version, Transport: a.Router.Transport}
+		if next, err = trace.New(options); err != nil {
 			return err
 		}
 	}

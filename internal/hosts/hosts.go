@@ -1,4 +1,5 @@
-// Package hosts tells the public internet from this machine and its neighbours.
+// Package hosts tells the public internet from this machine and its neighbours,
+// and picks the proxy that leads to a host.
 package hosts
 
 import (

@@ -1,18 +1,15 @@
 package route
 
 import (
-	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
-	"golang.org/x/net/http/httpproxy"
-
 	"belay/internal/disk"
+	"belay/internal/hosts"
 )
 
 const connectTimeout = 20 * time.Second
@@ -24,13 +21,13 @@ func (o Options) newClient() (*http.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	dial := o.Dial
+	dial, proxy := o.Dial, hosts.Proxy(o.Env.Get)
 	if dial == nil {
 		dial = (&net.Dialer{Timeout: connectTimeout}).DialContext
 	}
 	return &http.Client{
 		Transport: &http.Transport{
-			Proxy:               o.proxy(),
+			Proxy:               func(req *http.Request) (*url.URL, error) { return proxy(req.URL) },
 			DialContext:         dial,
 			TLSClientConfig:     &tls.Config{RootCAs: roots},
 			TLSHandshakeTimeout: connectTimeout,
@@ -54,16 +51,8 @@ func (r *Router) Transport() (*http.Transport, error) {
 	return client.Transport.(*http.Transport).Clone(), nil
 }
 
-// proxy follows the usual variables. Loopback addresses always go direct.
-func (o Options) proxy() func(*http.Request) (*url.URL, error) {
-	get := func(name string) string { return cmp.Or(o.Env.Get(name), o.Env.Get(strings.ToLower(name))) }
-	choose := (&httpproxy.Config{
-		HTTPProxy:  cmp.Or(get("HTTP_PROXY"), get("ALL_PROXY")),
-		HTTPSProxy: cmp.Or(get("HTTPS_PROXY"), get("ALL_PROXY")),
-		NoProxy:    get("NO_PROXY"),
-	}).ProxyFunc()
-	return func(req *http.Request) (*url.URL, error) { return choose(req.URL) }
-}
+// Authorities returns the certificate authorities of [Router.Transport], or nil for the system's alone.
+func (r *Router) Authorities() (*x509.CertPool, error) { return r.opts.roots() }
 
 // roots returns the system's authorities with the configured ones. With none
 // configured it returns nil, so the system's are read only for an https request.

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -15,8 +16,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/net/http/httpproxy"
 
 	"belay/internal/hosts"
 )
@@ -44,13 +43,7 @@ func newProxy(options Options) *proxy {
 	if options.Dial == nil {
 		options.Dial = (&net.Dialer{Timeout: 30 * time.Second}).DialContext
 	}
-	get := func(name string) string {
-		return cmp.Or(options.Environ.Get(name), options.Environ.Get(strings.ToUpper(name)))
-	}
-	upstream := httpproxy.Config{
-		HTTPProxy: cmp.Or(get("http_proxy"), get("all_proxy")), HTTPSProxy: cmp.Or(get("https_proxy"), get("all_proxy")), NoProxy: get("no_proxy"),
-	}
-	p := &proxy{options: options, upstream: upstream.ProxyFunc(), verdicts: map[Host]func() error{}}
+	p := &proxy{options: options, upstream: hosts.Proxy(options.Environ.Get), verdicts: map[Host]func() error{}}
 	p.server = &http.Server{Handler: p, ErrorLog: log.New(io.Discard, "", 0)}
 	open, cancel := context.WithCancel(context.Background())
 	p.open, p.close = open, func() { cancel(); p.server.Close() }
@@ -72,6 +65,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery }, FlushInterval: -1, ErrorLog: p.server.ErrorLog,
 			Transport: &http.Transport{
 				Proxy: http.ProxyURL(route.upstream), DialContext: route.dialFirstHop, DisableKeepAlives: true, DisableCompression: true,
+				TLSClientConfig: &tls.Config{RootCAs: route.authorities},
 			},
 			ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 				http.Error(w, err.Error(), http.StatusBadGateway)
@@ -104,6 +98,11 @@ func (p *proxy) route(ctx context.Context, target *url.URL) (r route, err error)
 	r = route{target: net.JoinHostPort(name, port), connect: p.options.Dial}
 	if r.upstream, err = p.upstream(target); err != nil {
 		return r, err
+	}
+	if r.upstream != nil && r.upstream.Scheme == "https" {
+		if r.authorities, err = p.options.Authorities(); err != nil {
+			return r, err
+		}
 	}
 	addresses, err := p.lookUp(ctx, name)
 	if _, unknown := errors.AsType[*net.DNSError](err); err != nil && (!unknown || r.upstream == nil) {

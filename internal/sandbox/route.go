@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
 	"fmt"
 	"net"
@@ -22,6 +23,8 @@ type route struct {
 	addresses []string
 	upstream  *url.URL
 	connect   func(ctx context.Context, network, address string) (net.Conn, error)
+	// authorities vouch for an upstream proxy that speaks TLS.
+	authorities *x509.CertPool
 }
 
 // dialFirstHop connects to the upstream proxy, which is at address, or else to the target.
@@ -59,7 +62,7 @@ func (r route) dial(ctx context.Context) (net.Conn, error) {
 		return nil, err
 	}
 	if r.upstream.Scheme == "https" {
-		conn = tls.Client(conn, &tls.Config{ServerName: r.upstream.Hostname()})
+		conn = tls.Client(conn, &tls.Config{ServerName: r.upstream.Hostname(), RootCAs: r.authorities})
 	}
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	if err := r.askForTunnel(conn); err != nil {

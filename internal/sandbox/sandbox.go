@@ -8,6 +8,7 @@ package sandbox
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -59,6 +60,8 @@ type Options struct {
 	// do not name. Its error is the reason for refusing.
 	Approve func(ctx context.Context, host Host) error
 	Notify  event.Sink
+	// Authorities returns those that vouch for the user's own proxy, or nil for the system's.
+	Authorities func() (*x509.CertPool, error)
 	// Resolve and Dial are the proxy's way out. Nil means the system's.
 	Resolve func(ctx context.Context, network, name string) ([]netip.Addr, error)
 	Dial    func(ctx context.Context, network, address string) (net.Conn, error)

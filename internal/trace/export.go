@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"net/url"
 	"strings"
 	"sync/atomic"
@@ -22,6 +23,8 @@ type Options struct {
 	// Env holds the standard OTEL_ variables, and TRACEPARENT.
 	Env     proc.Env
 	Version string
+	// Transport gives the way to a collector: proxies and certificate authorities.
+	Transport func() (*http.Transport, error)
 }
 
 // Collector returns the address that an environment sends traces to, or "".
@@ -41,7 +44,7 @@ func New(options Options) (*Tracer, error) {
 	env, failure := options.Env, new(atomic.Pointer[error])
 	settings := []sdk.TracerProviderOption{sdk.WithResource(describe(options))}
 	if Collector(env) != "" {
-		exporter, err := newCollector(env)
+		exporter, err := newCollector(options)
 		if err != nil {
 			return nil, err
 		}

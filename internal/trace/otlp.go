@@ -15,29 +15,30 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
-
-	"belay/internal/proc"
 )
 
 // A collector takes spans by OTLP over HTTP. The official exporter links gRPC and
 // protobuf's reflection, which cost every start 2 ms and 5 MB, traced or not.
 type collector struct {
-	address string
-	headers map[string]string
+	address   string
+	headers   map[string]string
+	transport *http.Transport
 }
 
-func newCollector(env proc.Env) (collector, error) {
+func newCollector(options Options) (c collector, err error) {
+	env := options.Env
 	setting := func(name string) string {
 		return cmp.Or(env.Get("OTEL_EXPORTER_OTLP_TRACES_"+name), env.Get("OTEL_EXPORTER_OTLP_"+name))
 	}
-	c := collector{Collector(env), pairs(setting("HEADERS"))}
+	c = collector{address: Collector(env), headers: pairs(setting("HEADERS"))}
 	if u, err := url.Parse(c.address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return c, errors.New("the OTLP endpoint must begin with https:// or http://")
 	}
 	if protocol := setting("PROTOCOL"); protocol != "" && protocol != "http/protobuf" {
 		return c, fmt.Errorf("the OTLP protocol %.40q is not supported; use http/protobuf", protocol)
 	}
-	return c, nil
+	c.transport, err = options.Transport()
+	return c, err
 }
 
 func (c collector) ExportSpans(ctx context.Context, spans []sdk.ReadOnlySpan) error {
@@ -50,7 +51,7 @@ func (c collector) ExportSpans(ctx context.Context, spans []sdk.ReadOnlySpan) er
 	}
 	request.Header.Set("Content-Type", "application/x-protobuf")
 	// The transport follows no redirect, and its errors do not repeat an address that may hold a key.
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := c.transport.RoundTrip(request)
 	if err != nil {
 		return err
 	}
@@ -61,7 +62,10 @@ func (c collector) ExportSpans(ctx context.Context, spans []sdk.ReadOnlySpan) er
 	return nil
 }
 
-func (collector) Shutdown(context.Context) error { return nil }
+func (c collector) Shutdown(context.Context) error {
+	c.transport.CloseIdleConnections()
+	return nil
+}
 
 // encodeSpans returns an ExportTraceServiceRequest. The field numbers are those of OTLP's trace.proto.
 func encodeSpans(spans []sdk.ReadOnlySpan) message {

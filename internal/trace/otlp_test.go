@@ -20,9 +20,10 @@ import (
 var began = time.Unix(1_800_000_000, 0)
 
 // play traces a turn whose child fails, one event a second.
-func play(t *testing.T, env ...string) error {
+func play(t *testing.T, server *httptest.Server, env ...string) error {
 	t.Helper()
-	tracer, err := New(Options{Env: env, Version: "1.2.3"})
+	transport := func() (*http.Transport, error) { return server.Client().Transport.(*http.Transport), nil }
+	tracer, err := New(Options{Env: env, Version: "1.2.3", Transport: transport})
 	if err != nil {
 		return err
 	}
@@ -51,14 +52,15 @@ func valueOf(attributes []*common.KeyValue, key string) *common.AnyValue {
 
 func TestTheOfficialDecoderReadsWhatACollectorIsSent(t *testing.T) {
 	var sent otlp.TracesData // the same on the wire as an export request
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	// Only the transport that the tracer is given trusts this server.
+	server := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		err := proto.UnmarshalOptions{Merge: true}.Unmarshal(body, &sent)
 		if err != nil || r.URL.Path != "/v1/traces" || r.Header.Get("X-Team") != "a b" || r.Header.Get("Content-Type") != "application/x-protobuf" {
 			t.Errorf("%s with %v: %v", r.URL, r.Header, err)
 		}
 	}))
-	if err := play(t, "OTEL_EXPORTER_OTLP_ENDPOINT="+server.URL+"/", "OTEL_EXPORTER_OTLP_HEADERS=x-team=a%20b"); err != nil {
+	if err := play(t, server, "OTEL_EXPORTER_OTLP_ENDPOINT="+server.URL+"/", "OTEL_EXPORTER_OTLP_HEADERS=x-team=a%20b"); err != nil {
 		t.Fatal(err)
 	}
 	server.Close()
@@ -96,7 +98,7 @@ func TestACollectorThatTakesNothingIsReported(t *testing.T) {
 		"use http/protobuf": {endpoint, "OTEL_EXPORTER_OTLP_PROTOCOL=grpc"},
 		"must begin with":   {"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=collector"},
 	} {
-		if err := play(t, env...); err == nil || !strings.Contains(err.Error(), want) {
+		if err := play(t, server, env...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v gave %v, want %q", env, err, want)
 		}
 	}
