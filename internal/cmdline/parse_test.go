@@ -38,6 +38,7 @@ func TestEveryPartIsFound(t *testing.T) {
 		`a | sh`:                                      `a; …?`,
 		`sh script.sh; command -v a`:                  `sh script.sh; command -v a`,
 		`eval a b; eval "$x"; trap 'c' EXIT`:          `a b; …?; c`,
+		`trap - - -; trap - INT; trap -- a INT`:       `trap - - -; trap - INT; a`,
 		`git -C sub --no-pager log`:                   `git log`,
 		`git -c alias.x=push x`:                       `git …?`,
 		`find a -name '*.o' -exec b {} +`:             `find a -name *.o -exec b {} +; b a/**/*.o`,

@@ -41,7 +41,9 @@ func (r *reader) call(c Call, in input, at *scope) {
 		r.nested(c, c.Words[firstOperand(c, "-n"):])
 		at.dir = ""
 	case name == "trap" && len(c.Words) > 2:
-		r.nested(c, c.Words[firstOperand(c, ""):][:min(1, len(c.Operands()))])
+		if operands := c.Operands(); len(operands) > 0 && c.Arg(operands[0]) != "-" { // a dash resets the signals
+			r.nested(c, []Word{c.Words[operands[0]]})
+		}
 	case name == "find":
 		r.find(c)
 	case Among(name, "cd pushd popd"):
