@@ -5,7 +5,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"belay/internal/disk"
@@ -25,8 +24,8 @@ type scan struct {
 	changes []change
 	// small remembers which ignored folders were found small enough to cover.
 	small map[string]bool
-	// tracked has the paths in git's index, in order, for each repository that was asked.
-	tracked map[git.Repo][]string
+	// tracked has the index of each repository that was asked.
+	tracked map[git.Repo]git.Tracked
 	// repos has the repository around each ignored path that was asked about.
 	repos map[string]git.Repo
 }
@@ -50,7 +49,7 @@ type visit struct {
 // tree too large to cover loses its deepest parts. After an error the changes
 // are still true, and the next refresh takes up the rest.
 func (t *tree) scan(ctx context.Context, paths []string) ([]change, error) {
-	s := &scan{tree: t, started: time.Now(), first: t.entries == 0, small: map[string]bool{}, tracked: map[git.Repo][]string{}, repos: map[string]git.Repo{}}
+	s := &scan{tree: t, started: time.Now(), first: t.entries == 0, small: map[string]bool{}, tracked: map[git.Repo]git.Tracked{}, repos: map[string]git.Repo{}}
 	for _, p := range paths {
 		if parent, name := t.slot(p); parent != nil {
 			if e, err := lstat(t.roots.abs(p)); err == nil {
@@ -156,19 +155,10 @@ func (s *scan) unlessTracked(ignored string, v *visit) gap {
 		repo, _ = git.Discover(filepath.Dir(s.roots.abs(ignored))) // outside one, nothing is tracked
 		s.repos[ignored] = repo
 	}
-	paths, known := s.tracked[repo]
-	if !known && repo.Root != "" {
-		index, _ := repo.ReadIndex() // nor without an index
-		for e := range index.Entries {
-			paths = append(paths, string(e.Path))
-		}
-		s.tracked[repo] = paths
+	if _, known := s.tracked[repo]; !known {
+		s.tracked[repo] = repo.Tracked()
 	}
-	name, _ := disk.Within(repo.Root, s.roots.abs(v.path))
-	if v.entry.kind == folder {
-		name += "/"
-	}
-	if i, found := slices.BinarySearch(paths, name); found || v.entry.kind == folder && i < len(paths) && strings.HasPrefix(paths[i], name) {
+	if s.tracked[repo].Has(s.roots.abs(v.path), v.entry.kind == folder) {
 		return covered
 	}
 	return largeIgnored

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"belay/internal/disk"
+	"belay/internal/git"
 	"belay/internal/workspace/ignore"
 )
 
@@ -22,7 +23,8 @@ type Entry struct {
 	fs.DirEntry
 	// Path has the form that [Workspace.Resolve] gives. A link is not followed.
 	Path string
-	// Ignored is set where an ignore rule covers the entry, or a folder above it.
+	// Ignored is set where an ignore rule covers the entry or a folder above it,
+	// unless git tracks the entry, or something in it, all the same.
 	Ignored bool
 }
 
@@ -37,7 +39,7 @@ func (w *Workspace) WalkAll(ctx context.Context, dir string, visit func(Entry) e
 	return w.walk(ctx, w.descend(p), visit)
 }
 
-// Walk is [Workspace.WalkAll] without what is unlisted, or ignored and not tracked.
+// Walk is [Workspace.WalkAll] without what is unlisted or ignored.
 // If dir is itself ignored, the caller asked for it by name and gets its content.
 func (w *Workspace) Walk(ctx context.Context, dir string, visit func(Entry) error) error {
 	p, err := w.locate(dir)
@@ -48,13 +50,12 @@ func (w *Workspace) Walk(ctx context.Context, dir string, visit func(Entry) erro
 	if start.ignored {
 		start = level{path: start.path}
 	}
-	tracked := w.tracking(start.path)
 	var unlisted func(string) bool
 	if w.unlisted != nil {
 		unlisted = w.unlisted()
 	}
 	return w.walk(ctx, start, func(e Entry) error {
-		if e.Ignored && !tracked(e) {
+		if e.Ignored {
 			return fs.SkipDir
 		}
 		if unlisted != nil && unlisted(e.Path) {
@@ -91,6 +92,8 @@ type walker struct {
 	*Workspace
 	group *errgroup.Group
 	visit func(Entry) error
+	// tracked is read when a rule first covers an entry.
+	tracked func() git.Tracked
 }
 
 func (w *Workspace) walk(ctx context.Context, start level, visit func(Entry) error) error {
@@ -98,9 +101,13 @@ func (w *Workspace) walk(ctx context.Context, start level, visit func(Entry) err
 	if err != nil {
 		return err
 	}
+	tracked := sync.OnceValue(func() git.Tracked {
+		repo, _ := git.Discover(w.Abs(start.path))
+		return repo.Tracked()
+	})
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
-	group.Go(func() error { return walker{w, group, visit}.enter(ctx, start, entries) })
+	group.Go(func() error { return walker{w, group, visit, tracked}.enter(ctx, start, entries) })
 	return group.Wait()
 }
 
@@ -116,10 +123,11 @@ func (w walker) enter(ctx context.Context, dir level, entries []fs.DirEntry) err
 		if name == ".git" || strings.HasPrefix(name, disk.TempPrefix) || w.isStored(e.Path) || !e.IsDir() && w.hides(e.Path) {
 			continue
 		}
-		e.Ignored = dir.ignored || dir.rules.Match(e.Path, e.IsDir())
+		covered := dir.ignored || dir.rules.Match(e.Path, e.IsDir())
+		e.Ignored = covered && !w.tracked().Has(w.Abs(e.Path), e.IsDir())
 		err := w.visit(e)
 		if err == nil && e.IsDir() {
-			err = w.branch(ctx, level{e.Path, dir.rules, e.Ignored})
+			err = w.branch(ctx, level{e.Path, dir.rules, covered})
 		}
 		if err != nil && !errors.Is(err, fs.SkipDir) {
 			return err
