@@ -66,9 +66,10 @@ func (m *module) zodType(name string, arguments []cursor) (s *shape, optional bo
 		return primitiveShape(name), false
 	case "any", "unknown":
 		return &shape{form: anything}, true
-	case "int", "email", "url", "uuid", "datetime":
-		base := map[bool]string{true: "number", false: "string"}[name == "int"]
-		return m.zodMethod(primitiveShape(base), false, name, nil)
+	case "int":
+		return m.zodMethod(primitiveShape("number"), false, name, nil)
+	case "email", "url", "uuid", "datetime":
+		return m.zodMethod(primitiveShape("string"), false, name, nil)
 	case "literal":
 		return m.constant(first), false
 	case "enum":

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -41,6 +42,9 @@ func (t Tool) Takes(arguments json.RawMessage) bool {
 	var schema jsonschema.Schema
 	return json.Unmarshal(t.Schema(), &schema) == nil && len(schema.Required) > 0 && decode(arguments, &schema, &struct{}{}) == nil
 }
+
+// Count returns how many a model asked for, within most, or usual if it named no positive number.
+func Count(asked, usual, most int) int { return min(cmp.Or(max(asked, 0), usual), most) }
 
 // Simple returns a tool that has nothing for the gate to judge but needs.
 func Simple[A any](name, description string, needs Access, run func(context.Context, Call, A) (Result, error)) Tool {

@@ -41,6 +41,9 @@ func InFamily(word string, tools []Tool, listed ...string) []Tool {
 	return tools
 }
 
+// Unlisted returns tools that the opening context does not name.
+func Unlisted(tools ...Tool) []Tool { return InFamily("", tools) }
+
 // Spec returns the tool as a model is told of it.
 func (t Tool) Spec() event.ToolSpec {
 	return event.ToolSpec{Name: t.Name, Description: t.Description, Schema: t.Schema()}

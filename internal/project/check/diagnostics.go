@@ -16,12 +16,15 @@ type Diagnostic struct {
 	Warning       bool
 }
 
-func (d Diagnostic) String() string {
-	severity := "error"
+func (d Diagnostic) severity() string {
 	if d.Warning {
-		severity = "warning"
+		return "warning"
 	}
-	return strings.TrimPrefix(d.Position.String()+": "+strings.TrimSpace(severity+" "+d.Code)+": "+d.Message, ": ")
+	return "error"
+}
+
+func (d Diagnostic) String() string {
+	return strings.TrimPrefix(d.Position.String()+": "+strings.TrimSpace(d.severity()+" "+d.Code)+": "+d.Message, ": ")
 }
 
 // Checker returns the command for a type checker or linter. Resolved paths
@@ -86,9 +89,8 @@ func (c Command) Diagnostics(out Output) []Diagnostic {
 
 // Distinct sorts findings, errors first, and drops those that repeat another's place and words.
 func Distinct(found []Diagnostic) []Diagnostic {
-	weight := map[bool]int{true: 1}
 	slices.SortStableFunc(found, func(a, b Diagnostic) int {
-		return cmp.Or(weight[a.Warning]-weight[b.Warning], strings.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
+		return cmp.Or(strings.Compare(a.severity(), b.severity()), strings.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 	})
 	seen := map[Diagnostic]bool{}
 	return slices.DeleteFunc(found, func(d Diagnostic) bool {

@@ -46,15 +46,14 @@ type Runner struct {
 
 // Tools returns run_tests, diagnostics and run_package_script.
 func (r Runner) Tools() []tool.Tool {
-	script := tool.New(RunScript, "Run a script of package.json with the project's package manager (npm, pnpm, yarn, bun).", tool.Shell, r.runScript)
-	script.Family, script.Unlisted = "project", true
-	return []tool.Tool{
+	return append([]tool.Tool{
 		tool.New(RunTests, "Run tests (go test, pytest, vitest, jest, node --test, cargo). "+
 			"Gives counts, and each failure's place, values and likely cause.", tool.Shell, r.runTests),
 		tool.New(Diagnostics, "Type check and lint (go vet, tsc, eslint, mypy, pyright, ruff, cargo clippy). "+
 			"Gives compile errors and warnings as file:line records.", tool.Shell, r.diagnose),
-		script,
-	}
+	}, tool.InFamily("project", []tool.Tool{
+		tool.New(RunScript, "Run a script of package.json with the project's package manager (npm, pnpm, yarn, bun).", tool.Shell, r.runScript),
+	})...)
 }
 
 // Place reads the project afresh.

@@ -45,15 +45,15 @@ type tools struct{ Parent }
 // Tools returns task, and the tools for children in the background.
 func Tools(parent Parent) []tool.Tool {
 	t := tools{parent}
-	unlisted := func(each tool.Tool) tool.Tool { each.Unlisted = true; return each }
-	return []tool.Tool{
+	return append([]tool.Tool{
 		tool.New("task", "Have a read-only subagent search or review many files, and get its summary. Several run at once. Do small jobs yourself.", 0, t.task),
 		tool.New("spawn_agent", "Start a child agent in the background. Then wait_agent, steer_agent, abort_agent or list_agents.", 0, t.spawn),
-		unlisted(tool.New("wait_agent", "Wait for a child agent to end, and get its result.", 0, t.wait)),
-		unlisted(tool.Simple("steer_agent", "Send a message to a child agent. One that has ended takes it up as more work.", 0, t.steer)),
-		unlisted(tool.Simple("abort_agent", "Stop a child agent. What it changed stays.", 0, t.abort)),
-		unlisted(tool.Simple("list_agents", "List this session's child agents.", 0, t.list)),
-	}
+	}, tool.Unlisted(
+		tool.New("wait_agent", "Wait for a child agent to end, and get its result.", 0, t.wait),
+		tool.Simple("steer_agent", "Send a message to a child agent. One that has ended takes it up as more work.", 0, t.steer),
+		tool.Simple("abort_agent", "Stop a child agent. What it changed stays.", 0, t.abort),
+		tool.Simple("list_agents", "List this session's child agents.", 0, t.list),
+	)...)
 }
 
 var errNoPrompt = errors.New("the prompt is empty; give the whole assignment, since a child sees nothing of this conversation")

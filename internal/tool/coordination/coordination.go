@@ -22,7 +22,7 @@ type user struct {
 // Tools returns the board's tools, which act under name.
 func Tools(b *board.Board, name string) []tool.Tool {
 	u := user{b, name}
-	return []tool.Tool{
+	return tool.Unlisted(
 		define("board_list", "List the tasks on the board that all agents in this repository share.", 0, u.list),
 		define("board_ready", "List the board's tasks that can be claimed now, most urgent first.", 0, u.ready),
 		define("board_show", "Show a board task with its description and history.", 0, u.show),
@@ -34,21 +34,19 @@ func Tools(b *board.Board, name string) []tool.Tool {
 		define("board_reservations", "List the paths that agents have reserved on the board.", 0, u.reservations),
 		define("board_reserve", "Reserve files or folders on the board, so that other agents keep off them. Repeat to renew.", tool.Write, u.reserve),
 		define("board_unreserve", "End your path reservations on the board.", tool.Write, u.unreserve),
-	}
+	)
 }
 
 // A subject can say what a call is about, for the user who is asked or who watches.
 type subject interface{ summary() string }
 
 func define[A subject](name, description string, needs tool.Access, run func(context.Context, A) (string, error)) tool.Tool {
-	t := tool.New(name, description, needs, func(_ context.Context, args A) (tool.Action, error) {
+	return tool.New(name, description, needs, func(_ context.Context, args A) (tool.Action, error) {
 		return tool.Action{Summary: args.summary(), Run: func(ctx context.Context, _ tool.Call) (tool.Result, error) {
 			text, err := run(ctx, args)
 			return tool.Result{Text: text}, err
 		}}, nil
 	})
-	t.Unlisted = true
-	return t
 }
 
 func one[T fmt.Stringer](item T, err error) (string, error) {

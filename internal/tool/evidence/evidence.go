@@ -81,9 +81,6 @@ func (o Options) files(ctx context.Context, path string) ([]workspace.Entry, err
 	return files, err
 }
 
-// bounded returns a count that a model asked for, or usual if it did not.
-func bounded(asked, usual, most int) int { return min(cmp.Or(max(asked, 0), usual), most) }
-
 // firstLines joins at most limit lines, and counts the rest.
 func firstLines(lines []string, limit int) string {
 	if len(lines) > limit {

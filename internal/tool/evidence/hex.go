@@ -23,7 +23,7 @@ func (o Options) hexDump(_ context.Context, args hexArgs) (tool.Action, error) {
 			return "", err
 		}
 		defer file.Close()
-		w, err := file.window(args.Offset, bounded(args.Length, 256, 4096))
+		w, err := file.window(args.Offset, tool.Count(args.Length, 256, 4096))
 		if err != nil {
 			return "", err
 		}

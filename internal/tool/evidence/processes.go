@@ -31,7 +31,7 @@ func (o Options) listProcesses(ctx context.Context, _ tool.Call, args processArg
 			lines = append(lines, fmt.Sprintf("%.*s", longestLine, strings.TrimRight(row, "\r\n")))
 		}
 	}
-	return tool.Result{Text: heading + "\n" + firstLines(lines, bounded(args.Limit, 100, 1000))}, nil
+	return tool.Result{Text: heading + "\n" + firstLines(lines, tool.Count(args.Limit, 100, 1000))}, nil
 }
 
 func (o Options) processTable(ctx context.Context) (string, error) {

@@ -28,7 +28,7 @@ func (o Options) extractStrings(_ context.Context, args stringsArgs) (tool.Actio
 			return "", err
 		}
 		defer file.Close()
-		s := sieve{shortest: bounded(args.MinLength, 4, longestString), wanted: []byte(args.Contains), limit: bounded(args.Limit, 200, 2000)}
+		s := sieve{shortest: tool.Count(args.MinLength, 4, longestString), wanted: []byte(args.Contains), limit: tool.Count(args.Limit, 200, 2000)}
 		if err := file.each(ctx, args.Offset, s.take); err != nil {
 			return "", err
 		}

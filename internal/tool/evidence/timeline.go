@@ -47,7 +47,7 @@ func (o Options) timeline(_ context.Context, args timelineArgs) (tool.Action, er
 		})
 		changes = slices.DeleteFunc(changes, func(c change) bool { return c.path == "" || c.modified.Before(since) })
 		slices.SortFunc(changes, func(a, b change) int { return cmp.Or(b.modified.Compare(a.modified), strings.Compare(a.path, b.path)) })
-		limit, lines := bounded(args.Limit, 50, 1000), make([]string, len(changes))
+		limit, lines := tool.Count(args.Limit, 50, 1000), make([]string, len(changes))
 		for i, c := range changes[:min(limit, len(changes))] {
 			lines[i] = fmt.Sprintf("%s %s %d %s", c.modified.UTC().Format(time.RFC3339), c.mode, c.size, c.path)
 		}

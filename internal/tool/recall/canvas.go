@@ -40,7 +40,7 @@ type offloadArgs struct {
 
 // CanvasTools returns the tools of one session's working context.
 func CanvasTools(s *session.Session, mask event.Masker) []tool.Tool {
-	return unlisted(
+	return tool.Unlisted(
 		tool.Simple("memory_working_offload", "Put findings aside in working memory, where they outlast compaction.", 0,
 			func(_ context.Context, _ tool.Call, args offloadArgs) (tool.Result, error) {
 				id, err := s.Outputs.Put(mask(args.Text))

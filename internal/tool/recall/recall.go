@@ -34,16 +34,9 @@ type Options struct {
 
 // Tools returns the tools that read and change memories. Only the first two are listed.
 func Tools(o Options) []tool.Tool {
-	return slices.Concat([]tool.Tool{o.search(), o.write()}, unlisted(
+	return slices.Concat([]tool.Tool{o.search(), o.write()}, tool.Unlisted(
 		o.read(), o.list(), o.delete(), o.fileHistory(), o.graph(), o.scenes(), o.taskState(), o.taskUpdate(), o.handover(),
 	))
-}
-
-func unlisted(tools ...tool.Tool) []tool.Tool {
-	for i := range tools {
-		tools[i].Unlisted = true
-	}
-	return tools
 }
 
 // reader returns a tool that only reads, and says so when it finds nothing.
@@ -72,7 +65,7 @@ type searchArgs struct {
 
 func (o Options) search() tool.Tool {
 	return reader("memory_search", "Search saved memories: facts, preferences and lessons from earlier sessions.", func(ctx context.Context, args searchArgs) (string, error) {
-		hits, err := o.Store.Search(ctx, args.Query, min(cmp.Or(args.Limit, 5), 50))
+		hits, err := o.Store.Search(ctx, args.Query, tool.Count(args.Limit, 5, 50))
 		return join(hits, memory.Hit.Excerpt, "\n\n"), err
 	})
 }

@@ -200,24 +200,25 @@ func (r *run) wait() Outcome {
 	return Outcome{Status: status, Stopped: err, Notes: r.notes}
 }
 
-// A guardedProcess can say what the sandbox took back, and what permission it lacked.
+// A guardedProcess can say what the sandbox took back, what permission it lacked, and how it caused a failure.
 type guardedProcess interface {
 	Restored() []string
 	Denial() *event.Denial
+	Blocked(output string) string
 }
 
 // collect adds the unread output, and the sandbox's reading of a failure.
 func (r *run) collect(o Outcome) Outcome {
 	o.Output = r.output.take()
-	if guarded, ok := r.process.(guardedProcess); ok {
-		o.Notes = slices.Concat(guarded.Restored(), o.Notes)
-		if o.Failed() {
-			o.Denial = guarded.Denial()
-		}
+	guarded, ok := r.process.(guardedProcess)
+	if !ok {
+		return o
 	}
-	if sandboxed, ok := r.process.(interface{ Blocked(output string) string }); ok && o.Failed() {
-		if explanation := sandboxed.Blocked(o.Output); explanation != "" {
-			o.Notes = append([]string{explanation}, o.Notes...)
+	o.Notes = slices.Concat(guarded.Restored(), o.Notes)
+	if o.Failed() {
+		o.Denial = guarded.Denial()
+		if explanation := guarded.Blocked(o.Output); explanation != "" {
+			o.Notes = slices.Insert(o.Notes, 0, explanation)
 		}
 	}
 	return o

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/event"
 	"belay/internal/proc"
 	"belay/internal/secret"
 	"belay/internal/session"
@@ -141,6 +142,8 @@ func (e explaining) Start(ctx context.Context, spec proc.Spec) (p proc.Process, 
 }
 
 func (explaining) Blocked(output string) string { return "blocked " + output }
+func (explaining) Restored() []string           { return nil }
+func (explaining) Denial() *event.Denial        { return nil }
 
 func TestSandboxExplainsOnlyFailures(t *testing.T) {
 	f := newFixture(t)

@@ -39,7 +39,7 @@ type backend struct {
 }
 
 func (o Options) search(_ context.Context, args searchArgs) (tool.Action, error) {
-	query, count := strings.TrimSpace(args.Query), min(cmp.Or(max(args.MaxResults, 0), usualResults), maxResults)
+	query, count := strings.TrimSpace(args.Query), tool.Count(args.MaxResults, usualResults, maxResults)
 	if query == "" {
 		return tool.Action{}, errors.New("the query is empty")
 	}

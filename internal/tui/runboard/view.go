@@ -117,8 +117,11 @@ func (b *Board) draw(r row) []styled.Line {
 	indent := styled.Line(nil).Pad(6)
 	lines := []styled.Line{line, indent.Add(styled.Faint, b.details(r))}
 	if f := step.Failure; f != nil {
-		again := map[bool]string{true: ", a resume tries again"}[f.Retryable]
-		lines = append(lines, indent.Add(styled.Bad, fmt.Sprintf("%s (attempt %d%s): ", f.Code, f.Attempts, again)).Add(styled.Plain, printable.Excerpt(f.Message, 300)))
+		attempt := fmt.Sprint("attempt ", f.Attempts)
+		if f.Retryable {
+			attempt += ", a resume tries again"
+		}
+		lines = append(lines, indent.Add(styled.Bad, fmt.Sprintf("%s (%s): ", f.Code, attempt)).Add(styled.Plain, printable.Excerpt(f.Message, 300)))
 	}
 	return lines
 }
