@@ -26,9 +26,15 @@ const loadTimeout = 10 * time.Minute
 // Servers are those that one process has started. Its routers share them,
 // so that a model is loaded once. The zero value is ready.
 type Servers struct {
-	mu      sync.Mutex
-	running map[string]*server
-	closed  bool
+	// slots has a *slot for each command, so that no model waits for another to load.
+	slots sync.Map
+}
+
+type slot struct {
+	sync.Mutex
+	// server is nil until one has been ready.
+	server *server
+	closed bool
 }
 
 type server struct {
@@ -39,11 +45,14 @@ type server struct {
 
 // Close stops them all.
 func (all *Servers) Close() (err error) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	all.closed = true
-	for _, s := range all.running {
-		err = errors.Join(err, s.runner.Close())
+	for _, value := range all.slots.Range {
+		own := value.(*slot)
+		own.Lock()
+		own.closed = true
+		if own.server != nil {
+			err = errors.Join(err, own.server.runner.Close())
+		}
+		own.Unlock()
 	}
 	return err
 }
@@ -59,14 +68,15 @@ type Place struct {
 // Start returns once the command's server has loaded its model. ctx bounds only
 // that wait. A server that has ended is started again, at its address and with its key.
 func (all *Servers) Start(ctx context.Context, command route.Launch, place Place) (route.Launched, error) {
-	id := fmt.Sprintf("%q", command.Argv)
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if all.closed {
+	value, _ := all.slots.LoadOrStore(fmt.Sprintf("%q", command.Argv), &slot{})
+	own := value.(*slot)
+	own.Lock()
+	defer own.Unlock()
+	if own.closed {
 		return route.Launched{}, proc.ErrClosed
 	}
 	at := route.Launched{Address: "127.0.0.1:0", Key: rand.Text()}
-	if s := all.running[id]; s != nil {
+	if s := own.server; s != nil {
 		select {
 		case <-s.ended:
 			at = s.Launched
@@ -84,10 +94,7 @@ func (all *Servers) Start(ctx context.Context, command route.Launch, place Place
 		output, _ := disk.ReadText(place.Log) // its path is given either way
 		return route.Launched{}, fmt.Errorf("%w; see %s\n%s", err, place.Log, strings.TrimSpace(printable.Tail(output, 300)))
 	}
-	if all.running == nil {
-		all.running = map[string]*server{}
-	}
-	all.running[id] = s
+	own.server = s
 	return s.Launched, nil
 }
 
