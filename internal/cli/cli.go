@@ -59,6 +59,9 @@ func Main(args, env []string, stdin, stdout, stderr *os.File) int {
 	var err error
 	if c.host.Dir, err = os.Getwd(); err == nil { //nolint:forbidigo // the one place that asks
 		root := c.root()
+		if slices.Contains(args, cobra.ShellCompRequestCmd) || slices.Contains(args, cobra.ShellCompNoDescRequestCmd) {
+			c.completeValues(root)
+		}
 		root.SetArgs(args)
 		err = root.ExecuteContext(ctx)
 	}

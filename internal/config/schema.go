@@ -10,6 +10,15 @@ import (
 // Schema describes a settings file to an editor.
 func Schema() *jsonschema.Schema { return fileRoot().document("belay settings") }
 
+// Choices returns the key of every setting, with the words that it takes if it takes no others.
+func Choices() map[string][]string {
+	choices := map[string][]string{}
+	for _, f := range root().leaves() {
+		choices[f.key()] = f.list("enum")
+	}
+	return choices
+}
+
 // SchemaOf describes a file that [Decode] reads into a T. A jsonschema tag describes its field.
 func SchemaOf[T any](title string) *jsonschema.Schema {
 	return field{typ: reflect.TypeFor[T](), foreign: true}.document(title)
