@@ -98,13 +98,10 @@ func (t tools) requireReadable(resolved string) error {
 // withholding returns a test for the files, as git names them, whose content no diff may show.
 func (t tools) withholding() func(name string) bool {
 	unreadable := t.unreadable()
-	if unreadable == nil {
-		return t.workspace.IsSecret
-	}
 	repo, _ := git.Discover(t.workspace.Root()) // without one there is no diff
 	return func(name string) bool {
 		path, _ := disk.Within(t.workspace.Root(), filepath.Join(repo.Root, name))
-		return t.workspace.IsSecret(name) || name != "" && unreadable(path)
+		return name != "" && (t.workspace.IsSecret(path) || unreadable != nil && unreadable(path))
 	}
 }
 
