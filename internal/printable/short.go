@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Head returns at most the first limit bytes of text, in whole characters.
@@ -14,6 +15,14 @@ func Head(text string, limit int) string {
 // Tail returns at most the last limit bytes of text, in whole characters.
 func Tail(text string, limit int) string {
 	return strings.ToValidUTF8(text[len(text)-max(0, min(len(text), limit)):], "")
+}
+
+// RuneStart moves an offset back to the start of its character, or to the end of a shorter text.
+func RuneStart[T string | []byte](text T, at int) int {
+	for stop := max(0, at-utf8.UTFMax); at > stop && at < len(text) && !utf8.RuneStart(text[at]); {
+		at--
+	}
+	return min(at, len(text))
 }
 
 // Cut returns the first limit characters of text, and an ellipsis for any more.

@@ -52,7 +52,7 @@ func readPage(ctx context.Context, in *bufio.Reader, want lineRange, room int, c
 		size, p.last = size+len(line), p.last+1
 	}
 	if size == 0 && len(window) > 0 {
-		size, p.last, p.clipped = runeStart(window, room/2), p.first, true
+		size, p.last, p.clipped = printable.RuneStart(window, room/2), p.first, true
 	}
 	p.data, p.more = window[:size], size < len(window)
 	if count || !p.more {
@@ -69,14 +69,6 @@ func shownSize(line []byte) int {
 		return len(line)
 	}
 	return len(edit.Decode(line))
-}
-
-// runeStart moves an offset back to the start of its character.
-func runeStart(text []byte, at int) int {
-	for stop := max(0, at-utf8.UTFMax); at > stop && at < len(text) && !utf8.RuneStart(text[at]); {
-		at--
-	}
-	return min(at, len(text))
 }
 
 // skipLines discards n lines, or all if there are fewer, and says how many

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"belay/internal/printable"
 	"belay/internal/tool"
 	"belay/internal/tool/files/edit"
 	"belay/internal/tool/files/grep"
@@ -177,8 +178,8 @@ func (f *firstMatches) lines() (lines []string) {
 // excerpt returns a line, or of a long one the part around its match.
 func excerpt(line grep.Line) string {
 	text := bytes.TrimSuffix(line.Text, []byte("\r"))
-	start := runeStart(text, max(0, min(line.MatchEnd-maxShown/2, len(text)-maxShown)))
-	end := runeStart(text, start+maxShown)
+	start := printable.RuneStart(text, max(0, min(line.MatchEnd-maxShown/2, len(text)-maxShown)))
+	end := printable.RuneStart(text, start+maxShown)
 	shown := edit.Decode(text[start:end])
 	if start > 0 {
 		shown = "…" + shown

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"belay/internal/printable"
 	"belay/internal/session"
 	"belay/internal/tool"
 )
@@ -58,7 +59,7 @@ func (t tools) read(_ context.Context, call tool.Call, args readArgs) (tool.Resu
 	}
 	page := result.Text[args.Offset:]
 	if len(page) > call.Limit {
-		page = page[:call.Limit]
+		page = page[:printable.RuneStart(page, call.Limit)]
 		if end := strings.LastIndexByte(page, '\n'); end > len(page)/2 {
 			page = page[:end+1]
 		}
