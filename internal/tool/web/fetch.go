@@ -77,7 +77,8 @@ func (r reply) text(ctx context.Context, raw bool) (string, error) {
 	if kind == "text/html" || kind == "application/xhtml+xml" {
 		return r.page(ctx, raw)
 	}
-	text, err := readAll(charset.NewReaderLabel(cmp.Or(parameters["charset"], "utf-8"), bytes.NewReader(r.body)))
+	_, known := charset.Lookup(parameters["charset"]) // and an unknown charset, such as "binary", is none
+	text, err := readAll(charset.NewReaderLabel(cmp.Or(known, "utf-8"), bytes.NewReader(r.body)))
 	if strings.ContainsRune(text, 0) {
 		return fmt.Sprintf("[%d bytes of binary data are not shown.]", len(r.body)), nil
 	}

@@ -125,6 +125,7 @@ func TestBodiesBecomeText(t *testing.T) {
 		{"text/html", `<meta charset=latin1><script>x()</script><h1>Caf` + "\xe9" + `</h1><a href=../b>a_b</a>`, "# Café\n\n[a_b](http://a.test/b)"},
 		{"text/html", "<table><tr><th>a<th>b<tr><td>1<td>2</table>", "| 1 | 2 |"},
 		{"text/html", strings.Repeat("<blockquote>", 400) + "deep", "\n" + strings.Repeat("> ", 16) + "deep"},
+		{"text/plain; charset=binary", "café", "café"},
 		{"text/plain; charset=shift_jis", "\x93\xfa\x96\x7b", "日本"},
 		{"application/json", strings.Repeat(" ", 2000) + `"é"`, `"é"`},
 		{"image/png", "\x89PNG\x00", "5 bytes of binary"},
