@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
+	"belay/internal/cmdline"
 	"belay/internal/git"
 	"belay/internal/printable"
 	"belay/internal/secret"
@@ -86,19 +85,14 @@ func moveHead(goal, now git.Head) string {
 	}
 	var point string
 	if goal.Branch == "" {
-		point = "git update-ref --no-deref HEAD " + quote(goal.Commit) + " && "
+		point = "git update-ref --no-deref HEAD " + cmdline.Quote(goal.Commit) + " && "
 	} else if goal.Branch != now.Branch {
-		point = "git symbolic-ref HEAD " + quote("refs/heads/"+goal.Branch) + " && "
+		point = "git symbolic-ref HEAD " + cmdline.Quote("refs/heads/"+goal.Branch) + " && "
 	}
 	if goal.Commit == "" {
 		return point + "git update-ref -d HEAD && git read-tree --empty"
 	}
-	return fmt.Sprintf("%sgit reset %s", point, quote(goal.Commit))
-}
-
-func quote(word string) string {
-	quoted, _ := syntax.Quote(word, syntax.LangBash) // only a NUL fails, and leaves nothing
-	return quoted
+	return point + "git reset " + cmdline.Quote(goal.Commit)
 }
 
 // Text describes the report for people.

@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
+	"belay/internal/cmdline"
 	"belay/internal/disk"
 	"belay/internal/hook"
 	"belay/internal/plainjson"
@@ -53,7 +52,7 @@ type entry struct {
 }
 
 func (h Hook) entry(n Name, program string) json.RawMessage {
-	quoted, _ := syntax.Quote(program, syntax.LangBash) // only a NUL fails, and no path has one
+	quoted := cmdline.Quote(program)
 	if n == Copilot {
 		return plainjson.Text(entry{Type: "command", Bash: quoted + h.ending(n), TimeoutSec: h.Seconds}, "")
 	}

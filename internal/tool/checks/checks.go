@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"belay/internal/cmdline"
 	"belay/internal/disk"
 	"belay/internal/proc"
 	"belay/internal/project"
@@ -112,11 +113,11 @@ func pathsOf(p *project.Project, pkg project.Package, paths []string) (own []str
 
 // Text returns a command in a folder as shell text that starts at the root.
 func Text(dir string, argv []string) string {
-	text := shell.Command{Argv: argv}.String()
+	text := cmdline.Quote(argv...)
 	if dir == "." {
 		return text
 	}
-	return shell.Command{Argv: []string{"cd", "./" + dir}}.String() + " && " + text
+	return cmdline.Quote("cd", "./"+dir) + " && " + text
 }
 
 // Separator stands between the commands in the summary of a call that runs several.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"belay/internal/cmdline"
 	"belay/internal/event"
 	"belay/internal/git"
 	"belay/internal/proc"
@@ -34,14 +35,14 @@ type Command struct {
 }
 
 // String returns the command as shell text.
-func (c Command) String() string { return cmp.Or(c.Script, join(c.Argv)) }
+func (c Command) String() string { return cmp.Or(c.Script, cmdline.Quote(c.Argv...)) }
 
 // WithVariables is [Command.String] after the assignments that Env stands for.
 func (c Command) WithVariables() string {
 	var text strings.Builder
 	for _, entry := range c.Env {
 		name, value, _ := strings.Cut(entry, "=")
-		text.WriteString(name + "=" + join([]string{value}) + " ")
+		text.WriteString(name + "=" + cmdline.Quote(value) + " ")
 	}
 	return text.String() + c.String()
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"belay/internal/cmdline"
 	"belay/internal/git"
 	"belay/internal/proc"
@@ -64,16 +62,6 @@ func findOnWindows(env proc.Env) interpreter {
 		}
 	}
 	return interpreter{name: "PowerShell", prefix: []string{"powershell", "-NoProfile", "-NonInteractive", "-Command"}}
-}
-
-// join returns the shell text that means argv.
-func join(argv []string) string {
-	words := make([]string, len(argv))
-	for i, arg := range argv {
-		// Only NUL cannot be quoted, and no process starts with one in its arguments.
-		words[i], _ = syntax.Quote(arg, syntax.LangBash)
-	}
-	return strings.Join(words, " ")
 }
 
 // calls returns the programs that a script starts. It has none if it is not Bash.
