@@ -11,8 +11,8 @@ import (
 	"belay/internal/disk"
 )
 
-// ErrNoRepository means that a folder is not in a git work tree.
-var ErrNoRepository = errors.New("not in a git repository")
+// errNoRepository means that a folder is not in a git work tree.
+var errNoRepository = errors.New("not in a git repository")
 
 // A Repo locates a work tree and its git folders. All paths are absolute.
 type Repo struct {
@@ -37,7 +37,7 @@ func Discover(dir string) (Repo, error) {
 			return Repo{Root: dir, GitDir: gitDir, CommonDir: disk.Abs(gitDir, common)}, nil
 		}
 		if dir == filepath.Dir(dir) {
-			return Repo{}, ErrNoRepository
+			return Repo{}, errNoRepository
 		}
 	}
 }

@@ -70,7 +70,7 @@ func TestDiscoverFindsLinkedWorktreesAndBranches(t *testing.T) {
 	if want := (Repo{f.home + "/linked", f.dir + "/.git/worktrees/linked", f.dir + "/.git"}); linked != want || linked.Branch() != "topic/x" {
 		t.Errorf("linked: %+v on %q", linked, linked.Branch())
 	}
-	if _, err := Discover(f.home); !errors.Is(err, ErrNoRepository) {
+	if _, err := Discover(f.home); !errors.Is(err, errNoRepository) {
 		t.Errorf("outside: %v", err)
 	}
 }

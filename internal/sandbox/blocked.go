@@ -97,7 +97,7 @@ func (p *Process) blockedPath(line string) Block {
 			return deniedBlock(r.Path)
 		case found.mode.Type() == fs.ModeSocket && r.Access != socket:
 			return Block{Reason: "The sandbox closes the socket " + path + ".", Grant: config.Sandbox{Sockets: []string{path}}, Remedy: "open " + path}
-		case found.exists() && (r.Access == hidden || r.From != "" && !stampOf(r.From+path[len(r.Path):]).exists() && disk.Under(r.Path, "/tmp")):
+		case found.exists() && (r.Access == hidden || r.From != "" && !disk.Exists(r.From+path[len(r.Path):]) && disk.Under(r.Path, "/tmp")):
 			return Block{Reason: "The sandbox hides " + path + ".", Grant: config.Sandbox{Read: []string{path}}, Remedy: "let commands read " + path}
 		case refused && r.Access != writable:
 			return p.blockedWrite(path, r)
@@ -124,7 +124,7 @@ func (p *Process) blockedWrite(path string, r rule) Block {
 		return Block{Reason: "The workspace is read-only to commands, because this session may not write now. $TMPDIR is writable.", Decided: true}
 	}
 	block := Block{Reason: "The sandbox does not let commands write to " + path + "."}
-	for !stampOf(path).exists() {
+	for !disk.Exists(path) {
 		path = filepath.Dir(path)
 	}
 	// A folder that holds the home, the workspace or a credential is no narrow grant.

@@ -104,7 +104,7 @@ func (cs caches) place(overlaid map[string]string) (rules []rule, env proc.Env, 
 		}
 		dir := filepath.Join(own, c.variable)
 		env = append(env, c.variable+"="+dir)
-		if c.seeds != "" && stampOf(c.dir).exists() && hasManifest(cs.options.Roots[0], c.manifest) {
+		if c.seeds != "" && disk.Exists(c.dir) && hasManifest(cs.options.Roots[0], c.manifest) {
 			for name := range strings.FieldsSeq(c.seeds) {
 				seed(own, filepath.Join(c.dir, name), filepath.Join(c.variable, name))
 			}
@@ -115,7 +115,7 @@ func (cs caches) place(overlaid map[string]string) (rules []rule, env proc.Env, 
 
 func hasManifest(root, name string) bool {
 	nested, _ := fs.Glob(os.DirFS(root), "*/"+name)
-	return nested != nil || stampOf(filepath.Join(root, name)).exists()
+	return nested != nil || disk.Exists(filepath.Join(root, name))
 }
 
 // seed mirrors a tree of the user's into own, so that offline builds find their
@@ -131,7 +131,7 @@ func seed(own, from, to string) {
 	defer root.Close()
 	_ = filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
 		name := to + path[len(from):]
-		if err != nil || entry.IsDir() || stampOf(filepath.Join(own, name)).exists() {
+		if err != nil || entry.IsDir() || disk.Exists(filepath.Join(own, name)) {
 			return nil
 		}
 		_ = root.MkdirAll(filepath.Dir(name), disk.DirMode)

@@ -65,7 +65,7 @@ func (g *guard) findProtected() {
 	for _, root := range g.options.Roots {
 		g.protect("", under(root, workspace.Protected))
 		// With a HEAD, git would take the folder itself for a repository, and obey its config.
-		if head := filepath.Join(root, "HEAD"); !stampOf(head).exists() {
+		if head := filepath.Join(root, "HEAD"); !disk.Exists(head) {
 			g.protected[head] = ""
 		}
 	}

@@ -94,7 +94,7 @@ func (r rule) detachedTree() (*os.File, error) {
 }
 
 func attach(tree *os.File, target string) error {
-	if !stampOf(target).exists() {
+	if !disk.Exists(target) {
 		if err := makeMountPoint(tree, target); err != nil {
 			return err
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"belay/internal/disk"
 )
 
 // lookForRepositories notes those that a command may have made. A search reads
@@ -41,7 +43,7 @@ func (g *guard) search() []repository {
 
 func (g *guard) newAtRoots() (found []repository) {
 	for _, root := range g.options.Roots {
-		if pointer := filepath.Join(root, ".git"); g.protected[filepath.Join(pointer, "config")] == "" && stampOf(pointer).exists() {
+		if pointer := filepath.Join(root, ".git"); g.protected[filepath.Join(pointer, "config")] == "" && disk.Exists(pointer) {
 			found = append(found, repositoriesAt([]string{root})...)
 		}
 	}

@@ -55,5 +55,5 @@ func under(dir, names string) (paths []string) {
 }
 
 func existing(paths []string) []string {
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !stampOf(path).exists() })
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !disk.Exists(path) })
 }

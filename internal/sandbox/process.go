@@ -2,8 +2,8 @@ package sandbox
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
-	"io"
 	"net"
 	"os/exec"
 	"sync"
@@ -58,7 +58,7 @@ func (p *Process) start(ctx context.Context) error {
 				err = proc.ErrClosed
 			}
 		}
-		return end.Status, err
+		return int(end.Status), err
 	})
 	return nil
 }
@@ -71,27 +71,15 @@ func (p *Process) ReadOnly() bool { return p.view.readOnly }
 
 // An ending says how a command ended.
 type ending struct {
-	Status int
+	Status int32
 	// Stopped is set if it was made to, and Leftovers if any orphan is alive.
 	Stopped, Leftovers bool
 }
 
-func (e ending) bytes() []byte {
-	data := []byte{byte(e.Status), 0, 0}
-	if e.Stopped {
-		data[1] = 1
-	}
-	if e.Leftovers {
-		data[2] = 1
-	}
-	return data
-}
-
-func awaitEnding(line net.Conn) (ending, error) {
+func awaitEnding(line net.Conn) (end ending, err error) {
 	defer line.Close()
-	var data [3]byte
-	if _, err := io.ReadFull(line, data[:]); err != nil {
+	if binary.Read(line, binary.NativeEndian, &end) != nil {
 		return ending{Status: -1}, errors.New("the sandbox ended before the command did")
 	}
-	return ending{Status: int(data[0]), Stopped: data[1] == 1, Leftovers: data[2] == 1}, nil
+	return end, nil
 }

@@ -110,7 +110,7 @@ func TestNoSandboxMeansNoCommand(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.options.Backend = string(Seatbelt)
-	if _, err := s.Runner(true).Start(t.Context(), proc.Spec{Argv: []string{"true"}}); !errors.Is(err, ErrUnavailable) {
+	if _, err := s.Runner(true).Start(t.Context(), proc.Spec{Argv: []string{"true"}}); !errors.Is(err, errUnavailable) {
 		t.Errorf("got %v", err)
 	}
 }

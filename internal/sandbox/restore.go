@@ -94,7 +94,7 @@ func (g *guard) restore() (sentences []string) {
 // forgetDeletedRepositories keeps the guard from leaving a config where a whole repository was.
 func (g *guard) forgetDeletedRepositories() {
 	for repo := range g.known {
-		if stampOf(repo.gitDir).exists() {
+		if disk.Exists(repo.gitDir) {
 			continue
 		}
 		delete(g.known, repo)

@@ -37,8 +37,8 @@ const (
 // mostViews bounds the threads that a fan-out's steps, each with paths of its own, leave behind.
 const mostViews = 32
 
-// ErrUnavailable is the error of a system that has no sandbox to offer.
-var ErrUnavailable = errors.New("no sandbox is to be had")
+// errUnavailable is the error of a system that has no sandbox to offer.
+var errUnavailable = errors.New("no sandbox is to be had")
 
 // Options describe a [Sandbox]. Paths are absolute.
 type Options struct {
@@ -107,7 +107,7 @@ func (s *Sandbox) setUp() error {
 		return proc.ErrClosed
 	}
 	if err := os.MkdirAll(s.options.Store, disk.DirMode); err != nil {
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+		return fmt.Errorf("%w: %w", errUnavailable, err)
 	}
 	s.options.Store = disk.Canonical(s.options.Store)
 	s.release = holdStore(s.options)
@@ -118,7 +118,7 @@ func (s *Sandbox) setUp() error {
 	if forced := s.options.Backend; forced != "" && forced != "auto" {
 		candidates = []Backend{Backend(forced)}
 	}
-	failure := ErrUnavailable
+	failure := errUnavailable
 	for _, backend := range candidates {
 		err := s.open(backend)
 		if err == nil {

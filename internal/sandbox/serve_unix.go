@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"net"
 	"os"
@@ -179,7 +180,7 @@ func (s *server) start(running *sync.WaitGroup, socket *os.File, spec proc.Spec)
 		status, err := process.Wait()
 		leftovers := make(chan bool, 1)
 		s.orphans <- leftovers
-		_, _ = line.Write(ending{Status: status, Stopped: err != nil, Leftovers: <-leftovers}.bytes())
+		_ = binary.Write(line, binary.NativeEndian, ending{Status: int32(status), Stopped: err != nil, Leftovers: <-leftovers})
 	})
 	return nil
 }

@@ -98,7 +98,7 @@ func checkRegular(f *os.File, info fs.FileInfo, shown string, secrets func() []f
 	case info.IsDir():
 		return fmt.Errorf("%s %w", shown, ErrFolder)
 	case !info.Mode().IsRegular():
-		return fmt.Errorf("%s %w", shown, ErrSpecial)
+		return fmt.Errorf("%s %w", shown, errSpecial)
 	case hardLinked(f, info) && slices.ContainsFunc(secrets(), func(s fs.FileInfo) bool { return os.SameFile(s, info) }):
 		return fmt.Errorf("%s %w", shown, ErrSecret)
 	}

@@ -60,7 +60,7 @@ func (w *Workspace) locate(path string) (place, error) {
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		// A folder of that name is never what was meant, and is dangerous to remove.
 		if _, err := os.Lstat(w.Abs("~")); err != nil {
-			return place{}, fmt.Errorf("%s %w (%s)", path, ErrOutside, w.Root())
+			return place{}, fmt.Errorf("%s %w (%s)", path, errOutside, w.Root())
 		}
 	}
 	resolved, err := followLinks(w.Abs(path))
@@ -69,7 +69,7 @@ func (w *Workspace) locate(path string) (place, error) {
 	}
 	p, ok := w.placeOf(resolved)
 	if !ok {
-		return place{}, fmt.Errorf("%s %w (%s)", path, ErrOutside, w.Root())
+		return place{}, fmt.Errorf("%s %w (%s)", path, errOutside, w.Root())
 	}
 	return p, nil
 }

@@ -16,10 +16,10 @@ import (
 
 // Why a path is refused.
 var (
-	ErrOutside = errors.New("is outside the workspace")
+	errOutside = errors.New("is outside the workspace")
 	ErrSecret  = errors.New("may hold secrets, so no tool reads or changes it; ask the user if it must change")
 	ErrFolder  = errors.New("is a folder")
-	ErrSpecial = errors.New("is not a regular file")
+	errSpecial = errors.New("is not a regular file")
 )
 
 // A Workspace is a root folder and any added ones. It is safe for concurrent use.

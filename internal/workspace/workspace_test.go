@@ -61,7 +61,7 @@ func TestResolveGivesOneNameAndKeepsInside(t *testing.T) {
 			t.Errorf("Resolve(%q) = %q, %v; want %q", path, got, err, want)
 		}
 	}
-	if err := w.Write("danglingOut", []byte("x"), 0); !errors.Is(err, ErrOutside) {
+	if err := w.Write("danglingOut", []byte("x"), 0); !errors.Is(err, errOutside) {
 		t.Errorf("a write through a link that leaves: %v", err)
 	}
 }

@@ -66,10 +66,10 @@ func TestReadOnlyFileIsNotReplaced(t *testing.T) {
 func TestPipesNeverBlock(t *testing.T) {
 	w := open(t, nil)
 	must(t, syscall.Mkfifo(w.Abs(".gitignore"), 0o644))
-	if _, err := w.ReadFile(".gitignore"); !errors.Is(err, ErrSpecial) {
+	if _, err := w.ReadFile(".gitignore"); !errors.Is(err, errSpecial) {
 		t.Errorf("read: %v", err)
 	}
-	if err := w.Write(".gitignore", nil, 0); !errors.Is(err, ErrSpecial) {
+	if err := w.Write(".gitignore", nil, 0); !errors.Is(err, errSpecial) {
 		t.Errorf("write: %v", err)
 	}
 	if got := listed(t, w, "."); len(got) != 1 {
