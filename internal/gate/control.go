@@ -122,14 +122,15 @@ func (g *Gate) Succeed(earlier *Gate) {
 }
 
 // Inherit takes over the profile and the denials that the user gave the gate of
-// another conversation in the same workspace. What they allowed there is asked again.
+// another conversation in the same workspace. What they allowed there is asked again,
+// but for what the command line allows and they have not taken back.
 func (g *Gate) Inherit(other *Gate) {
 	other.mu.Lock()
 	chosen, session := other.chosen, slices.Clone(other.session)
 	other.mu.Unlock()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.chosen, g.session = chosen, slices.DeleteFunc(session, func(r rule) bool { return r.verdict != Deny })
+	g.chosen, g.session = chosen, slices.DeleteFunc(session, func(r rule) bool { return r.verdict != Deny && !slices.ContainsFunc(g.session, r.same) })
 }
 
 // Allow lets what rules match run unasked for the rest of the session. It takes

@@ -183,3 +183,15 @@ func TestDeniedListsWhatTheRulesNameAsItIsNow(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(options.Root, "build", "new.key"), nil, 0o600))
 	}
 }
+
+func TestANewConversationKeepsWhatTheFlagsAllow(t *testing.T) {
+	t.Parallel()
+	options := trusted(t)
+	options.Allow = []string{"host(flag.test)", "host(withdrawn.test)"}
+	first, second := open(t, options), open(t, options)
+	must(t, errors.Join(first.Allow("host(typed.test)"), first.Deny("host(withdrawn.test)")))
+	second.Inherit(first)
+	expect(t, second, Allow, "fetch flag.test")
+	expect(t, second, Ask, "fetch typed.test")
+	expect(t, second, Deny, "fetch withdrawn.test")
+}
