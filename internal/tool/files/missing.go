@@ -27,7 +27,7 @@ func (t toolbox) explain(ctx context.Context, name string, err error) error {
 	// Suggestions are a courtesy: if the walk fails there are none.
 	near, _ := t.ws.List(ctx, ".", func(e workspace.Entry) bool { return resembles(e.Name(), path.Base(name)) })
 	if len(near) == 0 {
-		return fmt.Errorf("%s does not exist; list_files shows what does", name)
+		return fmt.Errorf("%s does not exist; list_files with no path shows what does", name)
 	}
 	slices.SortStableFunc(near, func(a, b workspace.Entry) int { return shared(b.Path, name) - shared(a.Path, name) })
 	var names []string
