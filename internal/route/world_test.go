@@ -72,23 +72,32 @@ func (w *world) dial(_ context.Context, _, address string) (net.Conn, error) {
 		return nil, fmt.Errorf("dial %s: connection refused", address)
 	}
 	client, server := net.Pipe()
-	l.conns <- server
-	return client, nil
+	select {
+	case l.conns <- server:
+		return client, nil
+	case <-l.closed: // a probe that was given up can dial after its test
+		return nil, net.ErrClosed
+	}
 }
 
-type listener struct{ conns chan net.Conn }
+type listener struct {
+	conns  chan net.Conn
+	closed chan struct{}
+}
 
 func (l *listener) Accept() (net.Conn, error) {
-	if conn, ok := <-l.conns; ok {
+	select {
+	case conn := <-l.conns:
 		return conn, nil
+	case <-l.closed:
+		return nil, net.ErrClosed
 	}
-	return nil, net.ErrClosed
 }
-func (l *listener) Close() error   { close(l.conns); return nil }
+func (l *listener) Close() error   { close(l.closed); return nil }
 func (l *listener) Addr() net.Addr { return &net.TCPAddr{} }
 
 func (w *world) listen(address string) net.Listener {
-	l := &listener{make(chan net.Conn, 64)}
+	l := &listener{make(chan net.Conn), make(chan struct{})}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.servers[address] = l
