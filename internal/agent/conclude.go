@@ -23,7 +23,7 @@ const hookSource = "hook"
 const (
 	strayCall       = "call as text"
 	strayCallAdvice = "Your reply holds a tool call written as text, which was not run. If you meant it, make a real call, or reply with " +
-		`only <tool_call>{"name": NAME, "arguments": {...}}</tool_call>. Make one call, then wait for its result. If not, give your answer again.`
+		`only <tool_call>{"name": NAME, "arguments": {...}}</tool_call>, in valid JSON. Make one call, then wait for its result. If not, give your answer again.`
 )
 
 // conclude decides whether a reply without calls ends the turn.

@@ -3,6 +3,7 @@ package textcalls
 import (
 	"cmp"
 	"encoding/json"
+	"iter"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -37,7 +38,7 @@ func parseUntagged(text string, tools []event.ToolSpec) (calls []event.Call) {
 		calls, text = append(calls, found...), rest
 	}
 	for _, call := range calls {
-		if _, known := findTool(tools, call.Name); !known {
+		if !isTool(tools, call.Name) {
 			return nil
 		}
 	}
@@ -56,18 +57,39 @@ func skipTag(text string) string {
 // parseAmidProse finds the first JSON call of a known tool that has lines of its
 // own, bare or fenced. Small models write their calls so, whatever they are told.
 func parseAmidProse(text string, tools []event.ToolSpec) (prose string, calls []event.Call) {
-	for i, tried := 0, 0; i < len(text) && tried < maxCalls; i++ {
-		if !opensBlock(text, i) || !strings.HasPrefix(skipFence(text[i:]), "{") {
-			continue
-		}
-		tried++
-		object, rest := cutObject(skipFence(text[i:]))
+	for i, block := range objectBlocks(text) {
+		object, rest := cutObject(block)
 		beside, _, _ := strings.Cut(rest, "\n")
 		if calls := parseUntagged(object, tools); calls != nil && strings.Trim(beside, space+"`") == "" {
 			return strings.TrimRight(text[:i], space), calls
 		}
 	}
 	return text, nil
+}
+
+// holdsBrokenCall reports whether a line of text begins like a call of a known tool, but is no JSON.
+func holdsBrokenCall(text string, tools []event.ToolSpec) bool {
+	for _, block := range objectBlocks(text) {
+		head, _, hasArguments := strings.Cut(block, `"arguments"`)
+		if object, _ := cutObject(block); object == "" && hasArguments && isTool(tools, gjson.Get(head, "name").Str) {
+			return true
+		}
+	}
+	return false
+}
+
+// objectBlocks yields where each bare or fenced object opens a line, and the text from its brace on.
+func objectBlocks(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for i, found := 0, 0; i < len(text) && found < maxCalls; i++ {
+			if !opensBlock(text, i) || !strings.HasPrefix(skipFence(text[i:]), "{") {
+				continue
+			}
+			if found++; !yield(i, skipFence(text[i:])) {
+				return
+			}
+		}
+	}
 }
 
 // opensBlock reports whether a brace or a backtick at i is the first thing on its line.

@@ -120,3 +120,8 @@ func findTool(tools []event.ToolSpec, name string) (event.ToolSpec, bool) {
 	}
 	return event.ToolSpec{}, false
 }
+
+func isTool(tools []event.ToolSpec, name string) bool {
+	_, known := findTool(tools, name)
+	return known
+}

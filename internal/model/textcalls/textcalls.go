@@ -62,14 +62,11 @@ func Recover(reply *event.Reply, tools []event.ToolSpec) bool {
 	return true
 }
 
-// Stray reports whether a reply's text holds a call of one of tools. Beside prose,
+// Stray reports whether a reply's text holds a call of one of tools, well formed or not. Beside prose,
 // such a call may be a quotation, so [Recover] leaves it alone.
 func Stray(text string, tools []event.ToolSpec) bool {
 	_, calls := parse(text, tools, true)
-	return slices.ContainsFunc(calls, func(call event.Call) bool {
-		_, known := findTool(tools, call.Name)
-		return known
-	})
+	return holdsBrokenCall(text, tools) || slices.ContainsFunc(calls, func(call event.Call) bool { return isTool(tools, call.Name) })
 }
 
 func describe(prefix event.Prefix) string {

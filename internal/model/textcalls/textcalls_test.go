@@ -143,6 +143,18 @@ func TestOnlyAReplyThatIsAllCallsIsRecovered(t *testing.T) {
 	}
 }
 
+func TestABrokenCallAmidProseIsNoAnswer(t *testing.T) {
+	broken := "Here it is:\n```json\n{\n  \"name\": \"write\",\n  \"arguments\": {\"text\": `a`}}\n```"
+	if !Stray(broken, tools) {
+		t.Errorf("%q passes for an answer", broken)
+	}
+	for _, text := range append(answers, strings.Replace(broken, "write", "Ada", 1)) {
+		if Stray(text, tools) {
+			t.Errorf("%q passes for a call", text)
+		}
+	}
+}
+
 func TestACallThatTheLimitEndedIsCutOff(t *testing.T) {
 	for _, half := range []string{`<tool_call>{"name":"write","arguments":{"text":"ab`, "<function=write><parameter=n>1</parameter>"} {
 		reply, _ := stream(t, Wrap(&typist{text: tagged + half, piece: 5, stop: event.StopLength}))
